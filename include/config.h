@@ -14,6 +14,8 @@
 #include <stdio.h>
 
 enum { CONFIG_ERROR_BYTES = 512, CONFIG_MAX_COUNTERS = 8 };
+/* The byte limit holds for the option string, and again for its config files together. */
+enum { CONFIG_MAX_BYTES = 1 << 20, CONFIG_MAX_RULES = 10000 };
 
 typedef struct {
     char **items;
