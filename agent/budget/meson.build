@@ -1,1 +1,1 @@
-budget_sources = files()
+budget_sources = files('budget.c')

@@ -1,0 +1,1 @@
+suites += {'budget': [files('test_budget.c'), budget_sources]}
