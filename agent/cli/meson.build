@@ -1,0 +1,27 @@
+if get_option('command').disabled()
+  subdir_done()
+endif
+
+# The command finds the agent relative to itself, so that an installed prefix can be moved.
+bin_parts = (get_option('prefix') / get_option('bindir')).split('/')
+lib_parts = (get_option('prefix') / get_option('libdir')).split('/')
+common_count = 0
+upward = []
+foreach part : bin_parts
+  if upward.length() == 0 and part == lib_parts.get(common_count, '/')
+    common_count += 1
+  else
+    upward += '..'
+  endif
+endforeach
+libdir_from_bindir = '/'.join(['.'] + upward)
+foreach i : range(common_count, lib_parts.length())
+  libdir_from_bindir = libdir_from_bindir / lib_parts[i]
+endforeach
+
+executable('cpuwarden',
+  'attach.c', 'attach_target.c', 'check.c', 'command.c', 'main.c', 'run.c',
+  config_sources,
+  c_args: '-DLIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir),
+  include_directories: headers,
+  install: true)

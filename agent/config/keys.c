@@ -11,7 +11,7 @@ const Key keys[KEY_COUNT] = {
                  VALUE_PATH, SETTING(out_dir), .initial = "cpuwarden", .off = "none"},
     [KEY_INTERVAL] = {"interval", "TIME", "time between dumps", TIME_FROM(10 * NS_PER_MS),
                       SETTING(interval_ns), .initial = "1s"},
-    [KEY_KEEP] = {"keep", "SIZE", "this run's disk bound, or all", SIZE_FROM(1024),
+    [KEY_KEEP] = {"keep", "SIZE", "this run's disk bound, or all", SIZE_FROM(4096),
                   SETTING(keep_bytes), .initial = "1GiB", .off = "all"},
     [KEY_SUMMARY] = {"summary", "WHERE", "summary at exit: stderr, none or a file", VALUE_PATH,
                      SETTING(summary), .initial = "stderr", .off = "none"},
