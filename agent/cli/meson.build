@@ -25,3 +25,5 @@ executable('cpuwarden',
   c_args: '-DLIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir),
   include_directories: headers,
   install: true)
+install_man(configure_file(input: 'cpuwarden.1.in', output: 'cpuwarden.1',
+  configuration: {'VERSION': meson.project_version()}))

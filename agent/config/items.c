@@ -72,7 +72,7 @@ static bool read_quoted(ItemReader *reader, Item *item, Reason *reason) {
         } else if (at(reader, '"')) {
             item->value = span_between(start, reader->cursor++);
             item->quoted = true;
-            if (read_until(reader, ',').length > 0) {
+            if (!at_comment(reader) && read_until(reader, ',').length > 0) {
                 return refuse(reason, "text follows the closing quote; separate items with commas, "
                                       "and double a quote that belongs to the value");
             }

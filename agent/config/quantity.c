@@ -114,8 +114,11 @@ bool quantity_parse(Span text, BaseUnit base, int64_t *value, Reason *reason) {
         return refuse(reason, "a number takes no comma; write decimals with a point (1.5) and "
                               "thousands without a separator (1500)");
     }
-    if (unit.length > 0 && (char_is_digit(*unit.start) || *unit.start == '.')) {
-        return refuse(reason, "expected %s", bases[base].examples);
+    for (size_t i = 0; i < unit.length; i++) {
+        if (char_is_digit(unit.start[i])) {
+            return refuse(reason, "expected %s%s", bases[base].examples,
+                          base == UNIT_COUNT ? "" : ": one number and one unit");
+        }
     }
     for (const Unit *known = bases[base].units; known->name != NULL; known++) {
         if (span_is(unit, known->name)) {

@@ -16,12 +16,43 @@ static bool is_off(const Key *key, Span value) {
     return key->off != NULL && span_is(value, key->off);
 }
 
+/* "thread=job-* cpu=1s" would otherwise be a glob that matches nothing, and no limit. */
+static bool check_no_swallowed_item(Span value, Reason *reason) {
+    const char *end = value.start + value.length;
+    const char *word = value.start;
+    for (const char *c = value.start; c < end; c++) {
+        if (*c == '=') {
+            Span before = span_trim(span_between(word, c));
+            for (size_t length = before.length; length > 0; length--) {
+                const char *start = before.start + before.length - length;
+                KeyId id = key_find((Span){start, length});
+                if (id != KEY_COUNT) {
+                    return refuse(reason,
+                                  "it seems to hold the option %s=; put a comma before that, or "
+                                  "the value in double quotes",
+                                  keys[id].name);
+                }
+            }
+            word = c + 1;
+        }
+    }
+    return true;
+}
+
 static bool parse_in_range(const Key *key, Span text, int64_t *value, Reason *reason) {
     if (is_off(key, text)) {
         *value = NO_LIMIT;
         return true;
     }
     if (!quantity_parse(text, key->unit, value, reason)) {
+        if (!check_no_swallowed_item(text, reason)) {
+            return false;
+        }
+        if (key == &keys[KEY_CPU] && text.start[text.length - 1] == '%') {
+            char shown[32];
+            span_show(text, shown, sizeof(shown));
+            return refuse(reason, "cpu= is a total of time; did you mean rate=%s?", shown);
+        }
         if (key->off != NULL && !char_is_digit(*text.start)) {
             Reason general = *reason;
             refuse(reason, "%s, or %s=%s", general.text, key->name, key->off);
@@ -50,30 +81,6 @@ static bool parse_action(Span text, Action *action, Reason *reason) {
     }
     return refuse(reason, "did you mean action=%s? The actions are stop, interrupt, log and exit",
                   nearest.word);
-}
-
-/* "thread=job-* cpu=1s" would otherwise be a glob that matches nothing, and no limit. */
-static bool check_no_swallowed_item(Span value, Reason *reason) {
-    const char *end = value.start + value.length;
-    const char *word = value.start;
-    for (const char *c = value.start; c < end; c++) {
-        if (*c == '=') {
-            Span before = span_trim(span_between(word, c));
-            for (size_t length = before.length; length > 0; length--) {
-                const char *start = before.start + before.length - length;
-                KeyId id = key_find((Span){start, length});
-                bool starts_word = start == value.start || !char_is_letter(start[-1]);
-                if (id != KEY_COUNT && starts_word) {
-                    return refuse(reason,
-                                  "it seems to hold the option %s=; put a comma before that, or "
-                                  "the value in double quotes",
-                                  keys[id].name);
-                }
-            }
-            word = c + 1;
-        }
-    }
-    return true;
 }
 
 static bool check_unquoted(const Item *item, Reason *reason) {

@@ -29,10 +29,6 @@ static inline bool char_is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
-static inline bool char_is_letter(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
 /* Start from {.typed = ...}, offer each valid word, then read `word`. Ties go to the first. */
 typedef struct {
     Span typed;
