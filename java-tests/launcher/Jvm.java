@@ -84,8 +84,11 @@ public final class Jvm {
         List<String> entries = new ArrayList<>(classPath);
         Stream.of(Build.PROGRAMS, Build.PROGRAMS_21, Build.JAR)
                 .forEach(path -> entries.add(path.toString()));
-        return Stream.of(List.of(jdk().tool("java")), collector().flags, flags,
-                        List.of("-cp", String.join(":", entries), mainClass), List.of(arguments))
+        return javaCommand(List.of("-cp", String.join(":", entries), mainClass), arguments);
+    }
+
+    private List<String> javaCommand(List<String> program, String... arguments) {
+        return Stream.of(List.of(jdk().tool("java")), collector().flags, flags, program, List.of(arguments))
                 .flatMap(List::stream).toList();
     }
 
@@ -96,6 +99,11 @@ public final class Jvm {
     /** Runs a program to its end, and fails the test unless it exits with 0. */
     public Child run(String mainClass, String... arguments) {
         return start(mainClass, arguments).expectExit(0);
+    }
+
+    /** The same for a jar, with nothing else on its class path. */
+    public Child runJar(Path jar, String... arguments) {
+        return exec(javaCommand(List.of("-jar", jar.toString()), arguments)).expectExit(0);
     }
 
     /** Starts the cpuwarden command. */
