@@ -24,6 +24,9 @@ executable('cpuwarden',
   config_sources,
   c_args: '-DLIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir),
   include_directories: headers,
-  install: true)
+  install: true,
+  install_tag: 'command')
 install_man(configure_file(input: 'cpuwarden.1.in', output: 'cpuwarden.1',
   configuration: {'VERSION': meson.project_version()}))
+install_subdir(meson.project_source_root() / 'docs', strip_directory: true,
+  install_dir: get_option('datadir') / 'doc/cpuwarden', install_tag: 'doc')

@@ -32,9 +32,7 @@ static const char *const saved_forms[] = {
     "api,budget=jobs,thread=job-*,cpu=2s",
     "api\r\nbudget=jobs\r\nthread=job-*\r\ncpu=2s\r\n",
     "api\rbudget=jobs\rthread=job-*\rcpu=2s\r",
-    "\xEF\xBB\xBF"
-    "api\n\xEF\xBB\xBF"
-    "budget=jobs,thread=job-*,cpu=2s",
+    "\uFEFFapi\n\uFEFFbudget=jobs,thread=job-*,cpu=2s",
     "API\n\nBudget = jobs,\n\tTHREAD\t=\tjob-* \n  Cpu = 2 S\n\n",
     "api\nbudget=jobs\nthread=job-*\xC2\xA0\ncpu=2\xC2\xA0s",
     "# Größe, \"日本語\n# caf\xE9\napi #on\nbudget=jobs,thread=job-* # all, cpu=9s\ncpu=2s #max",
