@@ -62,7 +62,9 @@
     X(BUDGETS_CPU_LIMIT_NS, "cpu_limit_ns", CELL_INTEGER) \
     X(BUDGETS_CPU_PCT, "cpu_pct", CELL_PERCENT) \
     X(BUDGETS_THROTTLED_NS, "throttled_ns", CELL_INTEGER) \
-    X(BUDGETS_ALLOC_BYTES, "alloc_bytes", CELL_INTEGER)
+    X(BUDGETS_ALLOC_BYTES, "alloc_bytes", CELL_INTEGER) \
+    X(BUDGETS_RATE_LIMIT_PCT, "rate_limit_pct", CELL_PERCENT) \
+    X(BUDGETS_REFILL_NS, "refill_ns", CELL_INTEGER)
 
 #define EVENTS_COLUMNS(X) \
     X(EVENTS_TIME, "time", CELL_TIME) \

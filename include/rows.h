@@ -9,10 +9,14 @@
 
 #include <string.h>
 
+/* A longer text is cut, so that readers can bound a row. */
+enum { MAX_TEXT_BYTES = 256 * 1024 };
+
 typedef struct {
     char *bytes;
     size_t length;
     size_t capacity;
+    size_t max_text_bytes; /* if not 0, a tighter bound than MAX_TEXT_BYTES */
 } Rows;
 
 bool rows_add(Rows *rows, const Table *table, const Cell *cells);

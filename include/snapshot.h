@@ -60,6 +60,8 @@ typedef struct {
     int64_t cpu_limit_ns; /* or UNKNOWN */
     int64_t throttled_ns;
     int64_t alloc_bytes; /* or UNKNOWN */
+    int64_t rate_ppm;    /* the rate limit; 0 or NO_LIMIT for none */
+    int64_t refill_ns;   /* the span that cpu_limit_ns is for; 0 or NO_LIMIT for life */
 } BudgetRow;
 
 typedef enum {

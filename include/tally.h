@@ -22,6 +22,7 @@ typedef struct {
     int64_t spent_account_id; /* the last account of this name to be spent, while it stays so */
     char state[16];
     char name[NAME_BYTES + 1];
+    void *extra; /* the user's own, from malloc; freed with the entry */
     UT_hash_handle hh;
 } TallyEntry;
 
@@ -48,6 +49,10 @@ void tally_clear(Tally *tally);
 
 /* The entry for the name's first NAME_BYTES, or `rest` when the tally is full. */
 TallyEntry *tally_get(Tally *tally, const char *name, size_t length);
+
+/* The same, but a full tally first moves its lighter names into `rest`. That ends the life of
+ * their entries. */
+TallyEntry *tally_get_heavy(Tally *tally, const char *name, size_t length);
 void tally_remove(Tally *tally, TallyEntry *entry);
 void tally_sort_by_cpu(Tally *tally);
 

@@ -1,6 +1,9 @@
 #include "rows.h"
 
+#include "display.h"
+
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* The longest number with its point, or a text's quotes and apostrophe; and the comma. */
 enum { CELL_OVERHEAD_BYTES = 24 };
@@ -59,9 +62,10 @@ static char *put_text(char *out, const char *text, size_t length) {
     return out;
 }
 
-static char *put_cell(char *out, CellType type, const Cell *cell) {
+static char *put_cell(char *out, CellType type, const Cell *cell, size_t max_text_bytes) {
     if (type == CELL_TEXT || type == CELL_TIME) {
-        return cell->length > 0 ? put_text(out, cell->text, cell->length) : out;
+        size_t length = utf8_prefix_length(cell->text, cell->length, max_text_bytes);
+        return length > 0 ? put_text(out, cell->text, length) : out;
     }
     if (cell->number < 0) {
         return out;
@@ -92,16 +96,19 @@ static bool reserve(Rows *rows, size_t more_bytes) {
 
 bool rows_add(Rows *rows, const Table *table, const Cell *cells) {
     size_t count = table->column_count;
+    size_t max_text_bytes = rows->max_text_bytes > 0 && rows->max_text_bytes < MAX_TEXT_BYTES
+                                ? rows->max_text_bytes
+                                : MAX_TEXT_BYTES;
     size_t most_bytes = 1;
     for (size_t i = 0; i < count; i++) {
-        most_bytes += CELL_OVERHEAD_BYTES + 2 * cells[i].length;
+        most_bytes += CELL_OVERHEAD_BYTES + 2 * MIN(cells[i].length, max_text_bytes);
     }
     if (!reserve(rows, most_bytes)) {
         return false;
     }
     char *out = rows->bytes + rows->length;
     for (size_t i = 0; i < count; i++) {
-        out = put_cell(out, table->columns[i].type, &cells[i]);
+        out = put_cell(out, table->columns[i].type, &cells[i], max_text_bytes);
         *out++ = i + 1 < count ? ',' : '\n';
     }
     rows->length = (size_t)(out - rows->bytes);

@@ -29,6 +29,9 @@ RunFiles *run_files_new(const Config *config, Moment start,
         run_files_free(files);
         return NULL;
     }
+    /* One long text must not crowd the measurements out of a small `keep`. */
+    files->pending.max_text_bytes = (size_t)(run_folder_part_bytes(&files->folder) / 2);
+    files->facts.max_text_bytes = files->pending.max_text_bytes;
     return files;
 }
 
@@ -40,13 +43,8 @@ void run_files_free(RunFiles *files) {
 }
 
 void run_files_add_fact(RunFiles *files, RunFact fact) {
-    /* Long options must not crowd the measurements out of a small `keep`. */
-    Cell value = cell_text(fact.value);
-    int64_t max_bytes = run_folder_part_bytes(&files->folder) / 2;
-    if ((int64_t)value.length > max_bytes) {
-        value.length = utf8_prefix_length(value.text, value.length, (size_t)max_bytes);
-    }
-    rows_add(&files->facts, &TABLES[TABLE_RUN], (Cell[]){cell_text(fact.key), value});
+    rows_add(&files->facts, &TABLES[TABLE_RUN],
+             (Cell[]){cell_text(fact.key), cell_text(fact.value)});
 }
 
 int run_files_prepare(RunFiles *files) {
@@ -74,7 +72,7 @@ static void flush(RunFiles *files, TableId table) {
     files->pending.length = 0;
     if (files->pending.capacity / 2 > BATCH_BYTES) {
         free(files->pending.bytes);
-        files->pending = (Rows){0};
+        files->pending = (Rows){.max_text_bytes = files->pending.max_text_bytes};
     }
 }
 
@@ -122,6 +120,10 @@ static void write_threads(RunFiles *files, const Snapshot *snapshot, Cell time) 
     flush(files, TABLE_THREADS);
 }
 
+static int64_t limit_or_unknown(int64_t limit) {
+    return limit == 0 || limit == NO_LIMIT ? UNKNOWN : limit;
+}
+
 static void write_budgets(RunFiles *files, const Snapshot *snapshot, Cell time) {
     for (size_t i = 0; i < snapshot->budget_count; i++) {
         const BudgetRow *row = &snapshot->budgets[i];
@@ -139,6 +141,8 @@ static void write_budgets(RunFiles *files, const Snapshot *snapshot, Cell time) 
             [BUDGETS_CPU_PCT] = cell_percent(row->cpu_ns, snapshot->interval_ns),
             [BUDGETS_THROTTLED_NS] = cell_number(row->throttled_ns),
             [BUDGETS_ALLOC_BYTES] = cell_number(row->alloc_bytes),
+            [BUDGETS_RATE_LIMIT_PCT] = cell_percent(limit_or_unknown(row->rate_ppm), PPM_PER_CORE),
+            [BUDGETS_REFILL_NS] = cell_number(limit_or_unknown(row->refill_ns)),
         };
         add_row(files, TABLE_BUDGETS, cells);
     }

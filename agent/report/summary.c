@@ -45,11 +45,7 @@ static void add_thread(TopThread top[SUMMARY_ROWS], const ThreadRow *row) {
 }
 
 static TallyEntry *find_account(Tally *accounts, const char *name) {
-    if (HASH_COUNT(accounts->entries) == accounts->capacity) {
-        tally_sort_by_cpu(accounts);
-        tally_fold(accounts, accounts->capacity / 2);
-    }
-    return tally_get(accounts, name, strlen(name));
+    return tally_get_heavy(accounts, name, strlen(name));
 }
 
 void summary_add(Summary *summary, const Snapshot *snapshot) {

@@ -19,6 +19,7 @@ void tally_init(Tally *tally, size_t capacity) {
 
 void tally_clear(Tally *tally) {
     tally_fold(tally, 0);
+    free(tally->rest.extra);
     tally_init(tally, tally->capacity);
 }
 
@@ -49,6 +50,7 @@ TallyEntry *tally_get(Tally *tally, const char *name, size_t length) {
 
 void tally_remove(Tally *tally, TallyEntry *entry) {
     HASH_DEL(tally->entries, entry);
+    free(entry->extra);
     free(entry);
 }
 
@@ -63,17 +65,46 @@ void tally_sort_by_cpu(Tally *tally) {
     HASH_SORT(tally->entries, by_cpu);
 }
 
+static void move_to_rest(Tally *tally, TallyEntry *entry) {
+    add_known(&tally->rest.cpu_ns, entry->cpu_ns);
+    add_known(&tally->rest.throttled_ns, entry->throttled_ns);
+    add_known(&tally->rest.alloc_bytes, entry->alloc_bytes);
+    add_known(&tally->rest.exceeded, entry->exceeded);
+    tally_remove(tally, entry);
+}
+
+/* At most half of any numbers lie above twice their mean, so this frees half without sorting. */
+static void drop_light_entries(Tally *tally) {
+    int64_t total_ns = 0;
+    TallyEntry *entry = NULL;
+    TallyEntry *next = NULL;
+    HASH_ITER(hh, tally->entries, entry, next) {
+        add_known(&total_ns, entry->cpu_ns);
+    }
+    int64_t mean_ns = total_ns / (int64_t)tally->capacity;
+    HASH_ITER(hh, tally->entries, entry, next) {
+        if (entry->cpu_ns / 2 <= mean_ns) {
+            move_to_rest(tally, entry);
+        }
+    }
+}
+
+TallyEntry *tally_get_heavy(Tally *tally, const char *name, size_t length) {
+    TallyEntry *entry = tally_get(tally, name, length);
+    if (entry == &tally->rest && HASH_COUNT(tally->entries) >= tally->capacity) {
+        drop_light_entries(tally);
+        entry = tally_get(tally, name, length);
+    }
+    return entry;
+}
+
 void tally_fold(Tally *tally, size_t count) {
     TallyEntry *entry = NULL;
     TallyEntry *next = NULL;
     size_t position = 0;
     HASH_ITER(hh, tally->entries, entry, next) {
         if (position++ >= count) {
-            add_known(&tally->rest.cpu_ns, entry->cpu_ns);
-            add_known(&tally->rest.throttled_ns, entry->throttled_ns);
-            add_known(&tally->rest.alloc_bytes, entry->alloc_bytes);
-            add_known(&tally->rest.exceeded, entry->exceeded);
-            tally_remove(tally, entry);
+            move_to_rest(tally, entry);
         }
     }
 }
