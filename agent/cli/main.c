@@ -1,6 +1,7 @@
 /* The cpuwarden command: picks the subcommand. */
 #include "../config/words.h"
 #include "command.h"
+#include "view.h"
 
 #include <errno.h>
 #include <string.h>
@@ -20,6 +21,9 @@ static const Subcommand subcommands[] = {
     {"attach", attach_main, "PID [OPTIONS]", "load into a running JVM, or change its rules",
      "Limits count from the attach. Attaching again replaces the rules; a rule that keeps its\n"
      "name keeps its spent totals. Needs jattach, and the JVM's user or root.\n"},
+    {"top", top_main, "[PID|DIR]", "live view of threads, budgets and the breakdown", NULL},
+    {"report", report_main, "[DIR] [-o FILE.html]", "text summary, or one offline page with charts",
+     NULL},
     {"check", check_main, "OPTIONS", "explain options without starting a JVM",
      "Exits with 0 if the options are valid, and with 2 if not.\n"},
 };

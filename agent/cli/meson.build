@@ -1,6 +1,10 @@
 if get_option('command').disabled()
   subdir_done()
 endif
+subdir('view')
+if not view_found
+  subdir_done()
+endif
 
 # The command finds the agent relative to itself, so that an installed prefix can be moved.
 bin_parts = (get_option('prefix') / get_option('bindir')).split('/')
@@ -21,7 +25,8 @@ endforeach
 
 executable('cpuwarden',
   'attach.c', 'attach_target.c', 'check.c', 'command.c', 'main.c', 'run.c',
-  config_sources,
+  config_sources, view_sources,
+  dependencies: view_dependencies,
   c_args: '-DLIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir),
   include_directories: headers,
   install: true,
