@@ -131,11 +131,12 @@ typedef struct {
     int fd; /* -1 if the file is missing, or is the one being read */
     int error;
     int64_t part;
+    int64_t passed; /* no part up to this one comes after it */
     struct stat status;
 } NextFile;
 
 static NextFile open_part(const RunReader *reader, int64_t part) {
-    NextFile next = {.part = part};
+    NextFile next = {.part = part, .passed = part};
     next.fd = openat(reader->folder_fd, table_file_name(reader->table, part).text,
                      O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (next.fd < 0) {
@@ -151,8 +152,10 @@ static NextFile open_part(const RunReader *reader, int64_t part) {
 /* The growing file is opened before the parts are listed, so that no rotation falls between. */
 static NextFile find_next_file(const RunReader *reader) {
     NextFile growing = open_part(reader, 0);
-    int64_t part = reader->part;
-    while ((part = list_parts(reader->folder_fd, reader->table, part).next) != 0) {
+    growing.passed = reader->part;
+    for (int64_t part;
+         (part = list_parts(reader->folder_fd, reader->table, growing.passed).next) != 0;
+         growing.passed = part) {
         NextFile next = open_part(reader, part);
         if (next.fd >= 0 || next.error != 0) {
             if (growing.fd >= 0) {
@@ -197,7 +200,7 @@ static ReadResult advance(RunReader *reader, Reason *reason) {
         return READ_FAILED;
     }
     reader->file_status = next.status;
-    reader->part = next.part != 0 ? next.part : reader->part;
+    reader->part = next.passed;
     reader->file_is_last = reader->follow;
     reader->file_finished = false;
     reader->fresh = true;
