@@ -55,9 +55,6 @@ TallyEntry *tally_get(Tally *tally, const char *name, size_t length);
 TallyEntry *tally_get_heavy(Tally *tally, const char *name, size_t length);
 void tally_remove(Tally *tally, TallyEntry *entry);
 void tally_sort_by_cpu(Tally *tally);
-
-/* Moves all but the first `count` entries into `rest`. */
-void tally_fold(Tally *tally, size_t count);
 void tally_add_budget(TallyEntry *entry, const BudgetRow *row);
 
 /* Adds a known `amount`, and stops at INT64_MAX. */
@@ -67,7 +64,7 @@ void breakdown_add(Breakdown *breakdown, const Cell jvm_row[JVM_COLUMN_COUNT]);
 
 /* The sections that the exit summary and `cpuwarden report` have in common. */
 void breakdown_print(const Breakdown *breakdown, FILE *out);
-void tally_print_accounts(Tally *accounts, size_t count, FILE *out); /* folds the rest */
+void tally_print_accounts(Tally *accounts, size_t count, FILE *out); /* sorts them */
 void tally_print_events(const int64_t counts[EVENT_TYPE_COUNT], FILE *out);
 void tally_print_method(FILE *out, int64_t self_cpu_ns, int64_t sampled_cpu_ns, const char *method,
                         const char *account);

@@ -18,7 +18,14 @@ void tally_init(Tally *tally, size_t capacity) {
 }
 
 void tally_clear(Tally *tally) {
-    tally_fold(tally, 0);
+    TallyEntry *entry = tally->entries;
+    HASH_CLEAR(hh, tally->entries);
+    while (entry != NULL) {
+        TallyEntry *next = entry->hh.next;
+        free(entry->extra);
+        free(entry);
+        entry = next;
+    }
     free(tally->rest.extra);
     tally_init(tally, tally->capacity);
 }
@@ -49,6 +56,7 @@ TallyEntry *tally_get(Tally *tally, const char *name, size_t length) {
 }
 
 void tally_remove(Tally *tally, TallyEntry *entry) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the entry is in the table */
     HASH_DEL(tally->entries, entry);
     free(entry->extra);
     free(entry);
@@ -65,12 +73,11 @@ void tally_sort_by_cpu(Tally *tally) {
     HASH_SORT(tally->entries, by_cpu);
 }
 
-static void move_to_rest(Tally *tally, TallyEntry *entry) {
-    add_known(&tally->rest.cpu_ns, entry->cpu_ns);
-    add_known(&tally->rest.throttled_ns, entry->throttled_ns);
-    add_known(&tally->rest.alloc_bytes, entry->alloc_bytes);
-    add_known(&tally->rest.exceeded, entry->exceeded);
-    tally_remove(tally, entry);
+static void add_sums(TallyEntry *sum, const TallyEntry *entry) {
+    add_known(&sum->cpu_ns, entry->cpu_ns);
+    add_known(&sum->throttled_ns, entry->throttled_ns);
+    add_known(&sum->alloc_bytes, entry->alloc_bytes);
+    add_known(&sum->exceeded, entry->exceeded);
 }
 
 /* At most half of any numbers lie above twice their mean, so this frees half without sorting. */
@@ -81,10 +88,11 @@ static void drop_light_entries(Tally *tally) {
     HASH_ITER(hh, tally->entries, entry, next) {
         add_known(&total_ns, entry->cpu_ns);
     }
-    int64_t mean_ns = total_ns / (int64_t)tally->capacity;
+    double mean_ns = (double)total_ns / (double)tally->capacity;
     HASH_ITER(hh, tally->entries, entry, next) {
-        if (entry->cpu_ns / 2 <= mean_ns) {
-            move_to_rest(tally, entry);
+        if ((double)entry->cpu_ns <= 2 * mean_ns) {
+            add_sums(&tally->rest, entry);
+            tally_remove(tally, entry);
         }
     }
 }
@@ -96,17 +104,6 @@ TallyEntry *tally_get_heavy(Tally *tally, const char *name, size_t length) {
         entry = tally_get(tally, name, length);
     }
     return entry;
-}
-
-void tally_fold(Tally *tally, size_t count) {
-    TallyEntry *entry = NULL;
-    TallyEntry *next = NULL;
-    size_t position = 0;
-    HASH_ITER(hh, tally->entries, entry, next) {
-        if (position++ >= count) {
-            move_to_rest(tally, entry);
-        }
-    }
 }
 
 void tally_add_budget(TallyEntry *entry, const BudgetRow *row) {
@@ -174,14 +171,19 @@ void tally_print_accounts(Tally *accounts, size_t count, FILE *out) {
         return;
     }
     tally_sort_by_cpu(accounts);
-    tally_fold(accounts, count);
     fprintf(out, "Budgets\n  %10s %10s %10s %8s  %-9s  %s\n", "CPU", "limit", "throttled",
             "exceeded", "state", "account");
+    TallyEntry rest = accounts->rest;
+    size_t printed = 0;
     for (const TallyEntry *entry = accounts->entries; entry != NULL; entry = entry->hh.next) {
-        print_account(entry, out);
+        if (printed++ < count) {
+            print_account(entry, out);
+        } else {
+            add_sums(&rest, entry);
+        }
     }
-    if (accounts->rest.cpu_ns > 0 || accounts->rest.exceeded > 0) {
-        print_account(&accounts->rest, out);
+    if (rest.cpu_ns > 0 || rest.exceeded > 0) {
+        print_account(&rest, out);
     }
 }
 

@@ -12,7 +12,6 @@ typedef struct {
 
 Verdict report_verdict(const Analysis *analysis);
 
-/* Folds the accounts that it does not list. */
 void report_print_text(Analysis *analysis, FILE *out);
 
 /* False when out of memory. */
