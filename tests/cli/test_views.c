@@ -59,6 +59,17 @@ START_TEST(removed_parts_are_noted_and_do_not_shrink_shares) {
 }
 END_TEST
 
+START_TEST(lost_files_are_noted) {
+    write_run("", 1);
+    write_file("cpuwarden/latest/threads.csv", "");
+    unlink("cpuwarden/latest/events.csv");
+    Analysis *analysis = analyse((Query){0});
+    ck_assert_uint_eq(analysis->note_count, 2);
+    assert_has(analysis->notes[0].text, "threads.csv is missing or empty");
+    analysis_free(analysis);
+}
+END_TEST
+
 START_TEST(bounds_of_each_type_choose_the_same_dumps) {
     static const Bound bounds[][2] = {
         {{BOUND_AFTER_START, 4000}, {BOUND_AFTER_START, 8000}},
@@ -191,6 +202,7 @@ Suite *test_suite(void) {
     TCase *tests = scratch_case(suite);
     tcase_add_test(tests, sums_span_all_parts);
     tcase_add_test(tests, removed_parts_are_noted_and_do_not_shrink_shares);
+    tcase_add_test(tests, lost_files_are_noted);
     tcase_add_loop_test(tests, bounds_of_each_type_choose_the_same_dumps, 0, 3);
     tcase_add_test(tests, refusals_say_what_to_change);
     tcase_add_loop_test(tests, verdict_follows_the_figures, 0, 5);

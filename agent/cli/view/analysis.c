@@ -41,8 +41,8 @@ static Reason *new_note(Analysis *analysis) {
 
 static void note_gaps(Scan *scan, const RunReader *reader) {
     FileName name = table_file_name(reader->table, 0);
-    if (!reader->found && reader->table != TABLE_METHODS) {
-        refuse(new_note(scan->analysis), "%s is missing.", name.text);
+    if (reader->found ? run_reader_bytes(reader) == 0 : reader->table != TABLE_METHODS) {
+        refuse(new_note(scan->analysis), "%s is missing or empty.", name.text);
     }
     if (reader->cut) {
         refuse(new_note(scan->analysis), "The last row of %s is cut, and was left out.", name.text);

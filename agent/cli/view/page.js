@@ -99,7 +99,7 @@ function addChart(parent, series, {format = percent, tick = value => `${+value.t
     includeZero: true,
     gridLineWidth: 1,
     axisLabelFontSize: 11,
-    axes: {x: {drawGrid: false, pixelsPerLabel: 70}, y: {axisLabelFormatter: tick, axisLabelWidth: 44, pixelsPerLabel: 26}},
+    axes: {x: {drawGrid: false, pixelsPerLabel: 70}, y: {axisLabelFormatter: value => (value > 0 ? tick(value) : ''), axisLabelWidth: 44, pixelsPerLabel: 26}},
     highlightCallback: (event, x, points, row) => showLegend(Math.min(row, run.steps.length - 1)),
     unhighlightCallback: () => showLegend(),
     zoomCallback: (from, to) => zoomAll(graph.isZoomed('x') ? [from, to] : null),
@@ -134,7 +134,7 @@ function showOverview() {
   byId('subject').textContent = [fact('pid') && `pid ${fact('pid')}`, fact('collector'),
     `${stamp(dateOf(run.from))} to ${stamp(dateOf(run.to))} UTC`].filter(Boolean).join('  ·  ');
   byId('notes').append(...run.notes.map(note => element('p', '', note)));
-  const part = (title, i) => [title, share(run.parts[i], run.cpu), `${duration(run.parts[i])} of CPU`];
+  const part = (title, i) => [title, share(run.parts[i], run.cpu), `of the CPU: ${duration(run.parts[i])}`];
   const tiles = [
     ['CPU', duration(run.cpu), `in ${duration(run.wall)}, ${share(run.cpu, run.wall)} of one core`],
     part('Application', 0), part('GC', 1), part('JIT', 2),
@@ -158,7 +158,7 @@ function showBreakdown() {
   addChart(byId('pauses'), [
     {name: 'per second', color: '--c1', values: run.steps.map(step => 1e9 * step.pause / step.wall), whole: duration(1e9 * run.pause / run.wall)},
     {name: 'longest', color: '--c4', values: run.steps.map(step => step.pauseMax), whole: duration(run.pauseMax), dashed: true},
-  ], {format: duration, tick: ns => (ns >= 1e3 || ns === 0 ? duration(ns) : '')});
+  ], {format: duration, tick: ns => (ns >= 1e3 ? duration(ns) : '')});
 }
 
 function showThreads() {
