@@ -124,7 +124,7 @@ void report_write(Report *report, const Snapshot *snapshot) {
 
 void report_write_stacks(Report *report, const StackRow *stacks, size_t stack_count) {
     Ranking ranking;
-    bool ranked = methods_rank(&ranking, stacks, stack_count);
+    bool ranked = ranking_build(&ranking, stacks, stack_count);
     if (ranked) {
         summary_set_methods(&report->summary, &ranking);
     }

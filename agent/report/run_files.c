@@ -232,14 +232,14 @@ int run_files_write_stacks(RunFiles *files, const Ranking *ranking, const StackR
     int error = run_files_prepare(files);
     if (error == 0) {
         Rows rows = {0};
-        error = methods_add_rows(&rows, ranking, max_bytes)
+        error = ranking_add_rows(&rows, ranking, max_bytes)
                     ? run_folder_replace(folder, SHEET_METHODS, rows.bytes, rows.length)
                     : ENOMEM;
         free(rows.bytes);
     }
     if (error == 0) {
         size_t length = 0;
-        char *text = methods_collapse(stacks, stack_count, max_bytes, &length);
+        char *text = ranking_collapse_stacks(stacks, stack_count, max_bytes, &length);
         error = text != NULL ? run_folder_replace(folder, SHEET_STACKS, text, length) : ENOMEM;
         free(text);
     }

@@ -3,7 +3,7 @@
 #ifndef CPUWARDEN_REPORT_RUN_FILES_H
 #define CPUWARDEN_REPORT_RUN_FILES_H
 
-#include "methods.h"
+#include "ranking.h"
 #include "report.h"
 #include "run_folder.h"
 

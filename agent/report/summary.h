@@ -2,7 +2,7 @@
 #ifndef CPUWARDEN_REPORT_SUMMARY_H
 #define CPUWARDEN_REPORT_SUMMARY_H
 
-#include "methods.h"
+#include "ranking.h"
 #include "tally.h"
 
 enum { SUMMARY_ROWS = 10 };

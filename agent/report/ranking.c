@@ -1,4 +1,4 @@
-#include "methods.h"
+#include "ranking.h"
 
 #include "disk.h"
 
@@ -104,7 +104,7 @@ static bool collect(Ranking *ranking, Method **methods) {
     return rows != NULL;
 }
 
-bool methods_rank(Ranking *ranking, const StackRow *stacks, size_t stack_count) {
+bool ranking_build(Ranking *ranking, const StackRow *stacks, size_t stack_count) {
     *ranking = (Ranking){0};
     StackRow *sorted = sorted_copy(stacks, stack_count, by_account);
     bool whole = sorted != NULL;
@@ -122,7 +122,7 @@ bool methods_rank(Ranking *ranking, const StackRow *stacks, size_t stack_count) 
     return whole;
 }
 
-bool methods_add_rows(Rows *rows, const Ranking *ranking, int64_t max_bytes) {
+bool ranking_add_rows(Rows *rows, const Ranking *ranking, int64_t max_bytes) {
     bool whole = rows_add_header(rows, &TABLES[TABLE_METHODS]);
     int64_t accumulated_ns = 0;
     for (size_t i = 0; whole && i < ranking->count; i++) {
@@ -168,8 +168,8 @@ static void print_stack(FILE *out, const StackRow *stack) {
     fprintf(out, "%" PRId64 "\n", (stack->cpu_ns + NS_PER_US - 1) / NS_PER_US);
 }
 
-char *methods_collapse(const StackRow *stacks, size_t stack_count, int64_t max_bytes,
-                       size_t *length) {
+char *ranking_collapse_stacks(const StackRow *stacks, size_t stack_count, int64_t max_bytes,
+                              size_t *length) {
     StackRow *sorted = sorted_copy(stacks, stack_count, by_cpu);
     Draft draft;
     if (sorted == NULL || !draft_open(&draft)) {

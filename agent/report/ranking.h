@@ -1,6 +1,6 @@
 /* Sampled stacks to a ranking of methods, and to the collapsed form that flame-graph tools read. */
-#ifndef CPUWARDEN_REPORT_METHODS_H
-#define CPUWARDEN_REPORT_METHODS_H
+#ifndef CPUWARDEN_REPORT_RANKING_H
+#define CPUWARDEN_REPORT_RANKING_H
 
 #include "rows.h"
 
@@ -21,11 +21,11 @@ typedef struct {
 
 /* These two return false when out of memory. Output ends, after its heaviest lines, before it
  * would pass `max_bytes`. */
-bool methods_rank(Ranking *ranking, const StackRow *stacks, size_t stack_count);
-bool methods_add_rows(Rows *rows, const Ranking *ranking, int64_t max_bytes);
+bool ranking_build(Ranking *ranking, const StackRow *stacks, size_t stack_count);
+bool ranking_add_rows(Rows *rows, const Ranking *ranking, int64_t max_bytes);
 
 /* The caller frees the text; NULL when out of memory. */
-char *methods_collapse(const StackRow *stacks, size_t stack_count, int64_t max_bytes,
-                       size_t *length);
+char *ranking_collapse_stacks(const StackRow *stacks, size_t stack_count, int64_t max_bytes,
+                              size_t *length);
 
 #endif
