@@ -1,0 +1,203 @@
+#include "fuse.h"
+
+#include "alarm.h"
+#include "limits_spec.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+
+#ifndef sigev_notify_thread_id
+#define sigev_notify_thread_id _sigev_un._tid /* glibc before 2.41 lacks the name */
+#endif
+
+/* Longer than a tick of the slowest kernel (100 Hz). */
+#define LAST_STRETCH_NS (12 * NS_PER_MS)
+/* A thread in a signal handler holds up safepoints, so its wait is bounded. */
+#define HOLD_NS (10 * NS_PER_MS)
+/* Handling a signal takes CPU of its own: a shorter timer would measure only that. */
+#define SHORTEST_TIMER_NS (20 * NS_PER_US)
+enum { IDLE_CHECKS_BEFORE_SLEEP = 3 };
+
+static int signal_number;
+static _Atomic(Fuse *) blown_fuses;
+static _Atomic uintptr_t lock_holder;
+
+static void set_timer(timer_t timer, int64_t due_ns) {
+    struct itimerspec when = {.it_value = os_timespec(due_ns == INT64_MAX ? 0 : due_ns)};
+    timer_settime(timer, TIMER_ABSTIME, &when, NULL);
+}
+
+/* The handler and the warden may both move a timer. The one that finishes last checks that the
+ * kernel has the newest time. */
+static void bring_forward(timer_t timer, _Atomic int64_t *due_ns, int64_t wanted_ns) {
+    int64_t current_ns = atomic_load(due_ns);
+    do {
+        if (current_ns <= wanted_ns) {
+            return;
+        }
+    } while (!atomic_compare_exchange_weak(due_ns, &current_ns, wanted_ns));
+    for (;;) {
+        set_timer(timer, wanted_ns);
+        current_ns = atomic_load(due_ns);
+        if (current_ns == wanted_ns || current_ns == INT64_MAX) {
+            return;
+        }
+        wanted_ns = current_ns;
+    }
+}
+
+static void arm(Fuse *fuse, int64_t deadline_cpu_ns, int64_t cpu_ns, int64_t now_ns,
+                FuseMode mode) {
+    int64_t left_ns = deadline_cpu_ns - cpu_ns;
+    if (mode == FUSE_RUNNING && left_ns <= LAST_STRETCH_NS) {
+        bring_forward(fuse->wall_timer, &fuse->wall_timer_due_ns,
+                      now_ns + (left_ns > SHORTEST_TIMER_NS ? left_ns : SHORTEST_TIMER_NS));
+        return;
+    }
+    int64_t due_cpu_ns = mode == FUSE_COARSE ? deadline_cpu_ns : deadline_cpu_ns - LAST_STRETCH_NS;
+    /* Far enough ahead that returning from this handler does not reach it. */
+    int64_t earliest_cpu_ns = cpu_ns + 5 * SHORTEST_TIMER_NS;
+    bring_forward(fuse->cpu_timer, &fuse->cpu_timer_due_cpu_ns,
+                  due_cpu_ns > earliest_cpu_ns ? due_cpu_ns : earliest_cpu_ns);
+}
+
+static void blow(Fuse *fuse, int64_t now_ns) {
+    bool hold = fuse->precise && lock_holder != (uintptr_t)pthread_self();
+    atomic_store(&fuse->held, hold);
+    if (!atomic_exchange(&fuse->blown, true)) {
+        fuse->next_blown = atomic_load(&blown_fuses);
+        while (!atomic_compare_exchange_weak(&blown_fuses, &fuse->next_blown, fuse)) {
+        }
+    }
+    alarm_ring();
+    while (atomic_load(&fuse->held) && os_wait(&fuse->held, 1, now_ns + HOLD_NS)) {
+    }
+    atomic_store(&fuse->held, 0);
+}
+
+static FuseMode observe(Fuse *fuse, int64_t cpu_ns, int64_t now_ns, bool woken_by_cpu) {
+    /* A thread that waits for a core looks idle too, but not several times in a row. */
+    bool idle = cpu_ns - fuse->checked_cpu_ns < (now_ns - fuse->checked_ns) / 8;
+    fuse->idle_checks = idle && !woken_by_cpu ? fuse->idle_checks + 1 : 0;
+    fuse->checked_cpu_ns = cpu_ns;
+    fuse->checked_ns = now_ns;
+    if (!atomic_load(&fuse->precise)) {
+        return FUSE_COARSE;
+    }
+    return fuse->idle_checks < IDLE_CHECKS_BEFORE_SLEEP ? FUSE_RUNNING : FUSE_DORMANT;
+}
+
+static void on_signal(int number, siginfo_t *info, void *context) {
+    (void)number;
+    (void)context;
+    if (info->si_code != SI_TIMER) {
+        return;
+    }
+    int saved_errno = errno;
+    Fuse *fuse = info->si_value.sival_ptr;
+    int64_t cpu_ns = os_own_cpu_ns();
+    int64_t now_ns = os_now_ns();
+    bool woken_by_cpu = cpu_ns >= atomic_load(&fuse->cpu_timer_due_cpu_ns);
+    if (woken_by_cpu) {
+        atomic_store(&fuse->cpu_timer_due_cpu_ns, INT64_MAX);
+    }
+    if (now_ns >= atomic_load(&fuse->wall_timer_due_ns)) {
+        atomic_store(&fuse->wall_timer_due_ns, INT64_MAX);
+    }
+    FuseMode mode = observe(fuse, cpu_ns, now_ns, woken_by_cpu);
+    int64_t deadline_cpu_ns = atomic_load(&fuse->deadline_cpu_ns);
+    if (cpu_ns >= deadline_cpu_ns) {
+        blow(fuse, now_ns);
+    } else if (deadline_cpu_ns != INT64_MAX) {
+        arm(fuse, deadline_cpu_ns, cpu_ns, now_ns, mode);
+    }
+    errno = saved_errno;
+}
+
+bool fuse_install(void) {
+    /* The JDK takes the top few for itself, and applications count up from the bottom. */
+    for (int number = SIGRTMAX - 6; signal_number == 0 && number >= SIGRTMIN; number--) {
+        struct sigaction previous;
+        struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+        if (sigaction(number, NULL, &previous) == 0 && previous.sa_handler == SIG_DFL &&
+            sigaction(number, &action, NULL) == 0) {
+            signal_number = number;
+        }
+    }
+    errno = EBUSY;
+    return signal_number != 0;
+}
+
+void fuse_init(Fuse *fuse, pid_t tid) {
+    *fuse = (Fuse){.tid = tid,
+                   .deadline_cpu_ns = INT64_MAX,
+                   .wall_timer_due_ns = INT64_MAX,
+                   .cpu_timer_due_cpu_ns = INT64_MAX};
+}
+
+static bool create_timers(Fuse *fuse) {
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = signal_number,
+                             .sigev_value.sival_ptr = fuse};
+    event.sigev_notify_thread_id = fuse->tid;
+    if (timer_create(os_thread_clock(fuse->tid), &event, &fuse->cpu_timer) != 0) {
+        return false;
+    }
+    if (timer_create(CLOCK_MONOTONIC, &event, &fuse->wall_timer) != 0) {
+        timer_delete(fuse->cpu_timer);
+        return false;
+    }
+    fuse->open = true;
+    return true;
+}
+
+bool fuse_set(Fuse *fuse, int64_t deadline_cpu_ns, int64_t cpu_ns, int64_t now_ns, FuseMode mode) {
+    if (deadline_cpu_ns == INT64_MAX) {
+        atomic_store_explicit(&fuse->deadline_cpu_ns, INT64_MAX, memory_order_relaxed);
+        return true;
+    }
+    if (!fuse->open && !create_timers(fuse)) {
+        return false;
+    }
+    atomic_store_explicit(&fuse->precise, mode != FUSE_COARSE, memory_order_relaxed);
+    atomic_store(&fuse->deadline_cpu_ns, deadline_cpu_ns);
+    arm(fuse, deadline_cpu_ns, cpu_ns, now_ns, mode);
+    return true;
+}
+
+void fuse_quiet(Fuse *fuse) {
+    if (atomic_load(&fuse->deadline_cpu_ns) == INT64_MAX &&
+        atomic_exchange(&fuse->wall_timer_due_ns, INT64_MAX) != INT64_MAX) {
+        set_timer(fuse->wall_timer, INT64_MAX);
+    }
+}
+
+void fuse_note_lock(bool held) {
+    atomic_store_explicit(&lock_holder, held ? (uintptr_t)pthread_self() : 0, memory_order_relaxed);
+}
+
+Fuse *fuse_take_blown(void) {
+    return atomic_exchange(&blown_fuses, NULL);
+}
+
+Fuse *fuse_next_blown(Fuse *fuse) {
+    Fuse *next = fuse->next_blown;
+    atomic_store(&fuse->blown, false);
+    return next;
+}
+
+void fuse_release(Fuse *fuse) {
+    if (atomic_load(&fuse->held) && atomic_exchange(&fuse->held, 0)) {
+        os_wake_all(&fuse->held);
+    }
+}
+
+void fuse_close(Fuse *fuse) {
+    atomic_store(&fuse->deadline_cpu_ns, INT64_MAX);
+    if (fuse->open) {
+        timer_delete(fuse->cpu_timer);
+        timer_delete(fuse->wall_timer);
+        fuse->open = false;
+    }
+}

@@ -1,0 +1,1 @@
+agent_sources += files('alarm.c', 'clock.c', 'fuse.c', 'procfs.c', 'scheduler.c')

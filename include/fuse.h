@@ -1,0 +1,64 @@
+/* A fuse blows when one OS thread's CPU clock reaches a deadline.
+ *
+ * Far from the deadline a timer on that clock watches it, which costs a sleeping thread nothing but
+ * fires only on kernel ticks. For the last stretch a monotonic timer signals the thread itself,
+ * which checks its clock, rings the alarm, and waits for a moment so that it does not run on while
+ * the alarm's listener waits for a core.
+ *
+ * Ownership: the caller owns the memory, and keeps it until the thread has called fuse_close and
+ * the fuse is no longer in the blown list. Locks: calls for one fuse are made under one lock. */
+#ifndef CPUWARDEN_FUSE_H
+#define CPUWARDEN_FUSE_H
+
+#include "os.h"
+
+typedef struct Fuse {
+    pid_t tid;
+    bool open;
+    timer_t cpu_timer;
+    timer_t wall_timer;
+    _Atomic int64_t deadline_cpu_ns;
+    _Atomic int64_t wall_timer_due_ns;    /* INT64_MAX when it is off */
+    _Atomic int64_t cpu_timer_due_cpu_ns; /* INT64_MAX when it is off */
+    atomic_bool precise;
+    int64_t checked_cpu_ns; /* the handler's own */
+    int64_t checked_ns;
+    int idle_checks;
+    atomic_int held;
+    atomic_bool blown;
+    struct Fuse *next_blown;
+} Fuse;
+
+typedef enum {
+    FUSE_COARSE,  /* to within a kernel tick, and the thread never waits */
+    FUSE_DORMANT, /* precise once the thread is seen to run */
+    FUSE_RUNNING  /* the thread is running, or about to */
+} FuseMode;
+
+/* Claims a free real-time signal. False, with errno set, when there is none. */
+bool fuse_install(void);
+
+void fuse_init(Fuse *fuse, pid_t tid);
+
+/* Sets the deadline; INT64_MAX means none. A later deadline than before costs no system call.
+ * False when the kernel has no timer to give: the caller must then watch the clock itself. */
+bool fuse_set(Fuse *fuse, int64_t deadline_cpu_ns, int64_t cpu_ns, int64_t now_ns, FuseMode mode);
+
+/* Spares a thread that is about to sleep the signal that is on its way. */
+void fuse_quiet(Fuse *fuse);
+
+/* A thread that holds the listener's lock must not wait for the listener. Called under that lock,
+ * with true after taking it and false before giving it up. */
+void fuse_note_lock(bool held);
+
+/* Takes the list of blown fuses. Call fuse_next_blown once on each. */
+Fuse *fuse_take_blown(void);
+Fuse *fuse_next_blown(Fuse *fuse);
+
+/* Lets the thread out of its wait. Do this before any call that needs the thread to move. */
+void fuse_release(Fuse *fuse);
+
+/* Only on the fuse's own thread, so that no signal can be on its way afterwards. */
+void fuse_close(Fuse *fuse);
+
+#endif

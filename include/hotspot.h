@@ -1,0 +1,36 @@
+/* HotSpot's internals, through the tables that it exports for its serviceability tools.
+ *
+ * Locks: none. hotspot_connect runs once, before the rest. */
+#ifndef CPUWARDEN_HOTSPOT_H
+#define CPUWARDEN_HOTSPOT_H
+
+#include "snapshot.h"
+
+#include <jni.h>
+#include <sys/types.h>
+
+/* False when the JVM is not HotSpot. */
+bool hotspot_connect(JavaVM *vm);
+void *hotspot_symbol(const char *name);
+
+/* `record` is from jvm_thread_record. */
+pid_t hotspot_thread_tid(const void *record);
+int64_t hotspot_allocated_bytes(const void *record);
+
+/* Makes compiled loops stoppable and stepping harmless. Only in Agent_OnLoad. It leaves alone any
+ * flag that the user set. */
+void hotspot_prepare_for_stops(void);
+const char *hotspot_collector(void);
+
+/* The kind of a thread that is not a Java thread, from its native or internal name. */
+Kind hotspot_thread_kind(const char *name);
+
+/* Whether a thread of the root group with this name is one of the JVM's own. */
+bool hotspot_is_service_name(const char *name);
+
+/* JDK 8 gives its threads no native names, but lists them with their CPU times. */
+void hotspot_each_internal_thread(JNIEnv *jni,
+                                  void (*visit)(const char *name, int64_t cpu_ns, void *context),
+                                  void *context);
+
+#endif
