@@ -1,0 +1,127 @@
+/* A stop from inside: the victim is stepped, and throws at itself at the first safe place. */
+#include "internal.h"
+
+enum { RECURSION_DEPTH = 16 };
+
+/* Entering a method is a safe place when the call is how the guest loops: by recursion, or as the
+ * callback of a loop that is not its own. */
+static bool is_loop_entry(JNIEnv *jni, const Pursuit *pursuit, CallSite *recursive_caller) {
+    jvmtiFrameInfo frames[RECURSION_DEPTH];
+    jint count = 0;
+    (*jvmti)->GetStackTrace(jvmti, NULL, 0, RECURSION_DEPTH, frames, &count);
+    if (count < 2 || !(traits_for(jni, frames[1].method, &pursuit->order) & METHOD_GUEST)) {
+        return true;
+    }
+    for (jint i = 1; i < count; i++) {
+        if (frames[i].method == frames[0].method) {
+            *recursive_caller = (CallSite){frames[1].method, frames[1].location};
+            return true;
+        }
+    }
+    /* A tree of calls can run for years with neither. */
+    return stop_patience_ns(pursuit) >= PATIENCE_SHORT_NS;
+}
+
+static bool guest_should_throw(JNIEnv *jni, Pursuit *pursuit, jvmtiFrameInfo at, unsigned site) {
+    bool forcing = pursuit->phase == PHASE_FORCING;
+    if (stop_patience_ns(pursuit) >= PATIENCE_LONG_NS && !pursuit->unwinds_deep_stack) {
+        return true;
+    }
+    if (forcing && (site & SITE_CALL) && pursuit->unwind.allowance == 0 &&
+        unwind_is_banned(&pursuit->unwind, (CallSite){at.method, at.location})) {
+        return true;
+    }
+    CallSite caller = {0};
+    unsigned turns = SITE_BACK_EDGE | (forcing ? SITE_THROW : SITE_LOOP_HEAD);
+    if (!(site & turns) && !((site & SITE_ENTRY) && is_loop_entry(jni, pursuit, &caller))) {
+        return false;
+    }
+    if (forcing && !unwind_passes_site(&pursuit->unwind)) {
+        return false;
+    }
+    if (forcing && caller.method != NULL) {
+        unwind_ban(&pursuit->unwind, caller);
+    }
+    return true;
+}
+
+/* Returns true if the catching frame was made to return. */
+static bool follow_unwinding(Victim *victim, jvmtiFrameInfo at, unsigned traits) {
+    Pursuit *pursuit = victim->pursuit;
+    bool advanced = false;
+    bool returned = false;
+    if (pursuit->after_throw) {
+        CatchKind kind = unwind_caught(&pursuit->unwind, at.method);
+        jint depth = 0;
+        advanced = kind == CATCH_FIRST;
+        if (kind == CATCH_CHECK_DEPTH &&
+            (*jvmti)->GetFrameCount(jvmti, NULL, &depth) == JVMTI_ERROR_NONE) {
+            pursuit->unwinds_deep_stack = advanced = depth < pursuit->unwind.depth_at_check;
+            /* Only hand-made bytecode has a handler that covers every way out of its frame. */
+            returned = unwind_is_stuck(&pursuit->unwind, depth) && (traits & METHOD_GUEST) &&
+                       force_return(NULL, at.method);
+        }
+    } else if (pursuit->after_exit) {
+        advanced = unwind_reached(&pursuit->unwind, at.method);
+    }
+    if (advanced || returned) {
+        pursuit->waited_ns = 0;
+    }
+    pursuit->unwinds_deep_stack &= pursuit->waited_ns < PATIENCE_INITIALISER_NS;
+    pursuit->after_throw = returned;
+    return returned;
+}
+
+/* Throws at a guest's place need a survey only to rule out initialisers, and for the event. */
+static bool needs_no_survey(const Pursuit *pursuit, unsigned traits) {
+    return (traits & METHOD_GUEST) && pursuit->outside_initialisers && pursuit->said_forced;
+}
+
+static bool place_holds(JNIEnv *jni, Pursuit *pursuit, jvmtiFrameInfo at, Survey *survey,
+                        bool replaces_interrupt) {
+    if (!worth_a_survey(pursuit, at.method) || !survey_take(jni, NULL, &pursuit->order, survey) ||
+        pursuit->initialiser_ns < survey->initialiser_bound_ns ||
+        !survey_has_target(survey, &pursuit->order)) {
+        return false;
+    }
+    pursuit->outside_initialisers = true;
+    bool holds =
+        survey->guest_at == 0 ||
+        (replaces_interrupt ? !(survey->any_above & METHOD_OURS)
+                            : survey_allows_foreign_throw(jni, survey, stop_patience_ns(pursuit)));
+    pursuit->rejected_count -= holds;
+    return holds;
+}
+
+bool stop_on_step(JNIEnv *jni, Victim *victim, jvmtiFrameInfo at, unsigned traits) {
+    Pursuit *pursuit = victim->pursuit;
+    bool forcing = pursuit->phase == PHASE_FORCING;
+    if ((!forcing && pursuit->phase != PHASE_SEEKING) ||
+        (forcing && follow_unwinding(victim, at, traits))) {
+        return false;
+    }
+    pursuit->outside_initialisers &= !(traits & METHOD_INITIALISER);
+    unsigned site = method_site(jni, at.method, at.location);
+    pursuit->after_exit =
+        (site & SITE_THROW) || ((site & SITE_RETURN) && at.method == pursuit->unwind.catcher);
+    /* Code that is about to throw for our interrupt may as well throw the stop. */
+    bool replaces_interrupt = pursuit->interrupted && (site & SITE_THROW);
+    bool wanted = traits & METHOD_GUEST
+                      ? guest_should_throw(jni, pursuit, at, site)
+                      : replaces_interrupt || ((site & (SITE_BACK_EDGE | SITE_ENTRY)) &&
+                                               stop_patience_ns(pursuit) >= PATIENCE_SHORT_NS);
+    Survey survey;
+    if (!wanted) {
+        return false;
+    }
+    if (needs_no_survey(pursuit, traits)) {
+        pursuit->after_throw = true;
+    } else if (place_holds(jni, pursuit, at, &survey, replaces_interrupt)) {
+        stop_note_throw(jni, victim, &survey);
+    } else {
+        return false;
+    }
+    withdraw_interrupt(jni, victim);
+    (*jni)->Throw(jni, error_for(jni, pursuit));
+    return !forcing;
+}
