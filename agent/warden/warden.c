@@ -1,0 +1,187 @@
+/* Starts the parts that the options call for, and no others. */
+#include "internal.h"
+
+#define DUMP_WAIT_NS (2 * NS_PER_S)
+#define EXIT_WAIT_NS (5 * NS_PER_S)
+
+static atomic_bool has_accounts;
+static atomic_bool api_ready;
+
+static bool has_total(const Limits *limits) {
+    return limits->cpu_ns != NO_LIMIT || limits->wall_ns != NO_LIMIT ||
+           limits->alloc_bytes != NO_LIMIT;
+}
+
+static bool rule_needs_steps(const Rule *rule) {
+    return rule->limits.rate_ppm != NO_LIMIT ||
+           (has_total(&rule->limits) && rule->limits.action == ACTION_STOP);
+}
+
+static bool has_limits(const Config *config) {
+    bool found = false;
+    for (size_t i = 0; i < config->rule_count; i++) {
+        found |= rule_has_limit(&config->rules[i]);
+    }
+    return found;
+}
+
+bool warden_needs_stops(const Config *config) {
+    return config->api || (!config->dry_run && has_limits(config));
+}
+
+bool warden_can_enforce(const Config *config, char error[CONFIG_ERROR_BYTES]) {
+    static const char ADVICE[] = "can be enforced safely only in a JVM that was started with the "
+                                 "agent and a limit or \"api\"; add \"best-effort\" for stops and "
+                                 "pauses that a guest can resist";
+    if (jvm_has(POWER_STEP) || config->dry_run) {
+        return true;
+    }
+    if (config->api && !config->best_effort) {
+        snprintf(error, CONFIG_ERROR_BYTES, "\"api\": budgets %s", ADVICE);
+        return false;
+    }
+    for (const Rule *rule = config->rules; rule < config->rules + config->rule_count; rule++) {
+        bool has_rate = rule->limits.rate_ppm != NO_LIMIT;
+        if (rule_needs_steps(rule) && !config->best_effort) {
+            snprintf(error, CONFIG_ERROR_BYTES, "\"budget=%.100s\": %s %s%s", rule->name,
+                     has_rate ? "rate" : "action=stop", ADVICE,
+                     has_rate ? "" : ", or use action=interrupt, log or exit");
+            return false;
+        }
+        if (has_rate && !jvm_acquire(POWER_SUSPEND)) {
+            snprintf(error, CONFIG_ERROR_BYTES,
+                     "\"budget=%.100s\": rate needs to suspend threads, which a debugger prevents",
+                     rule->name);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool scopes_are_ready(void) {
+    return api_ready;
+}
+
+static bool fail(char error[CONFIG_ERROR_BYTES], const char *what) {
+    snprintf(error, CONFIG_ERROR_BYTES, "cannot %s in this JVM", what);
+    return false;
+}
+
+static bool start_accounts(JNIEnv *jni, char error[CONFIG_ERROR_BYTES]) {
+    static bool tried;
+    if (tried) {
+        return has_accounts || fail(error, "enforce budgets");
+    }
+    tried = true;
+    if (!loader_bind_fields(jni) || !accounts_listen()) {
+        return fail(error, "tell classes apart");
+    }
+    if (!enforcers_start(jni, error)) {
+        return false;
+    }
+    has_accounts = lineage_start(jni) && membership_start();
+    return has_accounts || fail(error, "follow who starts each thread");
+}
+
+static SampleReach reach_of(const Config *config) {
+    SampleReach reach = has_limits(config) ? SAMPLE_SHARED_POOLS : SAMPLE_NONE;
+    for (size_t i = 0; i < config->rule_count; i++) {
+        reach = config->rules[i].guests.count > 0 ? SAMPLE_ALL : reach;
+    }
+    return reach;
+}
+
+static bool install(Config *config, bool attaching, char error[CONFIG_ERROR_BYTES]) {
+    warden_lock();
+    bool installed = rules_install(config, attaching);
+    warden_unlock();
+    return installed || fail(error, "find memory for the rules");
+}
+
+typedef struct {
+    bool accounts;
+    bool api;
+    SampleReach reach;
+} Needs;
+
+static Needs needs_of(const Config *config) {
+    return (Needs){config->rule_count > 0 || config->api, config->api || has_limits(config),
+                   reach_of(config)};
+}
+
+static void apply(JNIEnv *jni, Needs needs) {
+    if (needs.reach != SAMPLE_NONE) {
+        sampling_widen(needs.reach);
+        guests_listen();
+    }
+    if (needs.accounts) {
+        reporter_enrol(jni);
+    }
+    api_ready |= needs.api;
+}
+
+static void request_dump(void) {
+    reporter_request(REQUEST_DUMP);
+}
+
+bool warden_prepare(bool attaching) {
+    return meter_prepare(attaching) && reporter_prepare();
+}
+
+bool warden_start(JNIEnv *jni, Config *config, bool attaching, char error[CONFIG_ERROR_BYTES]) {
+    static const MeterHooks HOOKS = {.started = membership_on_started,
+                                     .renamed = membership_match,
+                                     .ending = tasks_on_ending,
+                                     .virtual_started = membership_on_virtual_started,
+                                     .mounted = tasks_on_mounted,
+                                     .unmounting = tasks_on_unmounting,
+                                     .virtual_ending = tasks_on_virtual_ending,
+                                     .crowded = request_dump};
+    Needs needs = needs_of(config);
+    needs.api &= jvm_has(POWER_STEP) || config->api || config->dry_run;
+    if (!install(config, attaching, error)) {
+        return false;
+    }
+    warden_lock();
+    rules_retain(); /* for good: the reporter keeps this Config's settings */
+    warden_unlock();
+    if (!jvm_bind_thread_fields(jni) || !meter_start(jni, &HOOKS)) {
+        return fail(error, "follow the threads");
+    }
+    if (!reporter_start(jni, config)) {
+        return fail(error, "start a thread");
+    }
+    if (needs.accounts && !start_accounts(jni, error)) {
+        return false;
+    }
+    apply(jni, needs);
+    return true;
+}
+
+bool warden_replace_rules(JNIEnv *jni, Config *config, char error[CONFIG_ERROR_BYTES]) {
+    Needs needs = needs_of(config);
+    needs.api &= jvm_has(POWER_STEP) || config->api;
+    if (needs.accounts && !start_accounts(jni, error)) {
+        config_free(config);
+        return false;
+    }
+    reporter_note_options(config);
+    if (!install(config, true, error)) {
+        return false;
+    }
+    apply(jni, needs);
+    return true;
+}
+
+void warden_dump(void) {
+    reporter_await(REQUEST_DUMP, DUMP_WAIT_NS);
+}
+
+void warden_shut_down(void) {
+    jvm_begin_exit();
+    warden_lock();
+    tasks_notice_exit();
+    enforcers_shut_down();
+    warden_unlock();
+    reporter_await(REQUEST_FINISH, EXIT_WAIT_NS);
+}
