@@ -1,9 +1,12 @@
 #include "display.h"
 
-#include "columns.h"
+#include "limits_spec.h"
 
 #include <inttypes.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 
 typedef struct {
@@ -44,9 +47,9 @@ Figure display_bytes(int64_t bytes) {
 
 Figure display_percent(int64_t part, int64_t whole) {
     Figure figure = {"-"};
-    int64_t hundredths = percent_hundredths(part, whole);
-    if (hundredths >= 0) {
-        int64_t tenths = (hundredths + 5) / 10;
+    if (part >= 0 && whole > 0) {
+        int64_t tenths =
+            (int64_t)MIN((double)part * 1000 / (double)whole + 0.5, (double)QUANTITY_MAX);
         snprintf(figure.text, sizeof figure.text, "%" PRId64 ".%d%%", tenths / 10,
                  (int)(tenths % 10));
     }

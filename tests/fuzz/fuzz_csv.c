@@ -67,7 +67,7 @@ static void view_folder(int folder_fd, FILE *out) {
             size_t count = 0;
             const Line **lines = live_select(&live, &(Selection){.view = view}, &count);
             for (size_t i = 0; i < count; i++) {
-                fputs(top_line(&live, view, lines[i]).text, out);
+                fputs(top_line(&live, view, false, lines[i]).text, out);
             }
             free(lines);
         }

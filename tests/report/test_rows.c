@@ -58,6 +58,7 @@ START_TEST(percentages_round_and_need_a_whole) {
     assert_cell(CELL_PERCENT, cell_percent(2, 3), "66.67");
     assert_cell(CELL_PERCENT, cell_percent(1, 2000), "0.05");
     assert_cell(CELL_PERCENT, cell_percent(5, 2), "250.00");
+    ck_assert_int_eq(strcmp(display_percent(16346, 100000).text, "16.3%"), 0);
     assert_cell(CELL_PERCENT, cell_percent(0, 0), "");
     assert_cell(CELL_PERCENT, cell_percent(UNKNOWN, 5), "");
 }

@@ -130,7 +130,7 @@ const shareColumn = whole => ['share', row => [meter(row.cpu, whole), element('s
 function showOverview() {
   const [headline, figures] = run.cause.split(': ');
   byId('headline').textContent = headline;
-  byId('verdict').textContent = `${figures[0].toUpperCase()}${figures.slice(1)} ${run.busiest}`;
+  byId('verdict').textContent = `${figures[0].toUpperCase()}${figures.slice(1)}\n${run.busiest}`;
   byId('subject').textContent = [fact('pid') && `pid ${fact('pid')}`, fact('collector'),
     `${stamp(dateOf(run.from))} to ${stamp(dateOf(run.to))} UTC`].filter(Boolean).join('  ·  ');
   byId('notes').append(...run.notes.map(note => element('p', '', note)));
@@ -179,7 +179,7 @@ function showThreads() {
 
 function showMethods() {
   if (run.methods.length === 0) {
-    byId('methods').append(element('p', 'muted', 'Add the agent option “methods” to rank methods by CPU.'));
+    byId('methods').append(element('p', 'muted', 'This run has no samples. The agent option “methods” takes them.'));
     return;
   }
   addTable(byId('methods'), run.methods, [
@@ -194,7 +194,8 @@ function eventNode(event, withAccount) {
   const amount = {alloc: bytes, 'max-threads': String}[event.limit] ?? duration;
   const figures = event.used === null || event.allowed === null ? event.limit
     : `${event.limit} ${amount(event.used)} of ${amount(event.allowed)}`;
-  const words = [withAccount && event.account, figures, event.thread, event.action].filter(Boolean).join(' · ');
+  const thread = event.account.endsWith(`/${event.thread}`) ? '' : event.thread;
+  const words = [withAccount && event.account, figures, thread, event.action].filter(Boolean).join(' · ');
   const title = [`${clock(dateOf(event.at))} `, element('b', '', event.type), ` ${words}`];
   return event.detail === '' ? element('div', 'event', ...title)
     : element('details', 'event', element('summary', '', ...title), element('pre', '', event.detail));

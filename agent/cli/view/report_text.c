@@ -63,7 +63,10 @@ Verdict report_verdict(const Analysis *analysis) {
                           display_name(busiest->name).text,
                           display_percent(busiest->cpu_ns, analysis->threads_cpu_ns).text);
     }
-    if (busiest != NULL && hungriest != NULL) {
+    if (busiest != NULL && hungriest == busiest) {
+        snprintf(verdict.pools + length, sizeof verdict.pools - (size_t)length,
+                 " It also allocated the most, %s.", display_bytes(busiest->alloc_bytes).text);
+    } else if (busiest != NULL && hungriest != NULL) {
         snprintf(verdict.pools + length, sizeof verdict.pools - (size_t)length,
                  " \"%s\" allocated the most, %s.", display_name(hungriest->name).text,
                  display_bytes(hungriest->alloc_bytes).text);

@@ -89,10 +89,10 @@ static bool print_view(const Live *live, const Selection *selection, bool even_i
     size_t count = 0;
     const Line **lines = live_select(live, selection, &count);
     if (count > 0 || even_if_empty) {
-        printf("\n%s\n", top_heading(selection->view).text);
+        printf("\n%s\n", top_heading(selection->view, false).text);
     }
     for (size_t i = 0; i < count; i++) {
-        puts(top_line(live, selection->view, lines[i]).text);
+        puts(top_line(live, selection->view, false, lines[i]).text);
     }
     bool selected = lines != NULL;
     free(lines);

@@ -8,7 +8,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { REFRESH_MS = 250, ESCAPE = 27, DELETE = 127 };
+enum { REFRESH_MS = 250, WIDE_COLUMNS = 100, ESCAPE = 27, DELETE = 127 };
 enum { ROW_TITLE, ROW_BAR, ROW_PARTS, ROW_TOTALS, ROW_TABS, ROW_HEADING, ROW_FIRST_LINE };
 
 typedef struct {
@@ -81,7 +81,7 @@ static void draw_top(const Live *live, const Selection *selection) {
             printw(", with \"%s\"", display_name(selection->filter).text);
         }
     }
-    put_row(ROW_HEADING, top_heading(selection->view).text, A_REVERSE);
+    put_row(ROW_HEADING, top_heading(selection->view, COLS < WIDE_COLUMNS).text, A_REVERSE);
 }
 
 static attr_t emphasis(const Line *line) {
@@ -102,7 +102,8 @@ static bool draw(const Live *live, Screen *screen, Reason *reason) {
     for (int i = 0; i < table_height() && start_row(ROW_FIRST_LINE + i); i++) {
         if (screen->first_line + i < (int)count) {
             const Line *line = lines[screen->first_line + i];
-            add_text(top_line(live, screen->selection.view, line).text, emphasis(line));
+            add_text(top_line(live, screen->selection.view, COLS < WIDE_COLUMNS, line).text,
+                     emphasis(line));
         }
     }
     free(lines);

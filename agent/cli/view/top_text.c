@@ -46,22 +46,29 @@ TextLine top_totals(const Live *live) {
 
 enum { CPU, TOTAL, ALLOC, PAUSED, NUMBER, KIND_OR_LIMIT, STATE, NAME, CELL_COUNT };
 
-static TextLine lay_out(View view, const char *const cells[CELL_COUNT]) {
+static TextLine lay_out(View view, bool narrow, const char *const cells[CELL_COUNT]) {
+    char number[sizeof(Figure) + 1] = "";
+    char state[sizeof(Label) + 1] = "";
+    if (!narrow || view == VIEW_POOLS) {
+        snprintf(number, sizeof number, "%7s ", cells[NUMBER]);
+    }
+    if (view == VIEW_ACCOUNTS || (view == VIEW_THREADS && !narrow)) {
+        snprintf(state, sizeof state, "%-9s ", cells[STATE]);
+    }
     TextLine line;
-    snprintf(line.text, sizeof line.text, "%7s %9s %11s %6s %7s %-*s %-*s%s", cells[CPU],
-             cells[TOTAL], cells[ALLOC], cells[PAUSED], cells[NUMBER],
-             view == VIEW_ACCOUNTS ? 9 : 7, cells[KIND_OR_LIMIT], view == VIEW_POOLS ? 0 : 10,
-             cells[STATE], cells[NAME]);
+    snprintf(line.text, sizeof line.text, "%7s %9s %11s %6s %s%-*s %s%s", cells[CPU], cells[TOTAL],
+             cells[ALLOC], cells[PAUSED], number, view == VIEW_ACCOUNTS ? 9 : 7,
+             cells[KIND_OR_LIMIT], state, cells[NAME]);
     return line;
 }
 
-TextLine top_heading(View view) {
+TextLine top_heading(View view, bool narrow) {
     static const char *const headings[VIEW_COUNT][CELL_COUNT] = {
         {"CPU", "TOTAL", "ALLOC/S", "PAUSED", "ID", "KIND", "STATE", "THREAD [ACCOUNT]"},
         {"CPU", "TOTAL", "ALLOC/S", "PAUSED", "THREADS", "KIND", "", "POOL"},
         {"CPU", "TOTAL", "ALLOC/S", "PAUSED", "THREADS", "LIMIT", "STATE", "ACCOUNT"},
     };
-    return lay_out(view, headings[view]);
+    return lay_out(view, narrow, headings[view]);
 }
 
 static int64_t per_second(int64_t amount, int64_t wall_ns) {
@@ -69,7 +76,7 @@ static int64_t per_second(int64_t amount, int64_t wall_ns) {
     return amount < 0 || rate > (double)QUANTITY_MAX ? UNKNOWN : (int64_t)rate;
 }
 
-TextLine top_line(const Live *live, View view, const Line *line) {
+TextLine top_line(const Live *live, View view, bool narrow, const Line *line) {
     int64_t wall_ns = live->dump.wall_ns;
     Figure number = {"-"};
     if (line->id_or_threads != UNKNOWN) {
@@ -80,15 +87,16 @@ TextLine top_line(const Live *live, View view, const Line *line) {
     snprintf(name, sizeof name, "%s%s%s%s", display_name(line->name).text, has_account ? " [" : "",
              display_name(line->account).text, has_account ? "]" : "");
     const char *state = strcmp(line->state, "timed_waiting") == 0 ? "waiting" : line->state;
-    return lay_out(view, (const char *[CELL_COUNT]){
-                             display_percent(line->cpu_ns, wall_ns).text,
-                             display_duration(line->cpu_total_ns).text,
-                             display_bytes(per_second(line->alloc_bytes, wall_ns)).text,
-                             display_percent(line->throttled_ns, wall_ns).text,
-                             number.text,
-                             view == VIEW_ACCOUNTS ? display_duration(line->cpu_limit_ns).text
-                                                   : display_name(line->kind).text,
-                             display_name(state).text,
-                             name,
-                         });
+    return lay_out(view, narrow,
+                   (const char *[CELL_COUNT]){
+                       display_percent(line->cpu_ns, wall_ns).text,
+                       display_duration(line->cpu_total_ns).text,
+                       display_bytes(per_second(line->alloc_bytes, wall_ns)).text,
+                       display_percent(line->throttled_ns, wall_ns).text,
+                       number.text,
+                       view == VIEW_ACCOUNTS ? display_duration(line->cpu_limit_ns).text
+                                             : display_name(line->kind).text,
+                       display_name(state).text,
+                       name,
+                   });
 }

@@ -14,8 +14,10 @@ extern const char *const SORT_NAMES[SORT_COUNT];
 TextLine top_title(const Live *live);
 TextLine top_part(const Live *live, int part);
 TextLine top_totals(const Live *live);
-TextLine top_heading(View view);
-TextLine top_line(const Live *live, View view, const Line *line);
+
+/* `narrow` leaves out the lesser columns, to make room for names. */
+TextLine top_heading(View view, bool narrow);
+TextLine top_line(const Live *live, View view, bool narrow, const Line *line);
 
 /* Takes over the terminal until the user quits. */
 bool top_run_screen(Live *live, Selection selection, Reason *reason);
