@@ -5,6 +5,7 @@
 #include "../config/words.h"
 #include "attach_target.h"
 #include "command.h"
+#include "view/run_reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { ANSWER_TIMEOUT_S = 60, ANSWER_BYTES = 2048 };
+enum { ANSWER_TIMEOUT_S = 60, ANSWER_BYTES = 2048, FOLDER_POLLS = 300, FOLDER_POLL_MS = 10 };
 
 typedef struct {
     int fd;
@@ -101,7 +102,6 @@ static int report_answer(const AttachTarget *target, int reply_fd, int jattach_f
     char answer[ANSWER_BYTES];
     read_answer(reply_fd, answer);
     if (strcmp(answer, "ok") == 0) {
-        printf("Attached to %d.\n", target->pid);
         return EXIT_SUCCESS;
     }
     if (span_starts_with(span_of(answer), "error: ")) {
@@ -193,6 +193,50 @@ static char *options_for_target(Config *config) {
     return options;
 }
 
+/* Where the JVM writes its files, which the caller frees, or NULL. */
+static char *find_run_folder(int pid, int polls) {
+    AUTO_FREE char *pid_text = command_format("%d", pid);
+    Reason reason;
+    int fd;
+    while ((fd = run_open_pid(pid_text, &reason)) < 0) {
+        if (--polls <= 0) {
+            return NULL;
+        }
+        usleep(FOLDER_POLL_MS * 1000);
+    }
+    AUTO_FREE char *link = command_format("/proc/self/fd/%d", fd);
+    char path[PATH_MAX];
+    ssize_t length = readlink(link, path, sizeof(path));
+    close(fd);
+    char shown[PATH_MAX];
+    span_show((Span){path, length > 0 ? (size_t)length : 0}, shown, sizeof(shown));
+    return command_format("%s", shown);
+}
+
+static int attach_to(const AttachTarget *target, const Config *config, const char *options) {
+    AUTO_FREE char *earlier_folder = find_run_folder(target->pid, 1);
+    AUTO_FREE char *agent = choose_agent(target);
+    if (agent == NULL || load_agent(target, agent, options) != EXIT_SUCCESS) {
+        return EXIT_FAILURE;
+    }
+    printf("JVM %d now has the agent, with %zu rule%s.\n", target->pid, config->rule_count,
+           config->rule_count == 1 ? "" : "s");
+    if (earlier_folder != NULL) {
+        printf("Its output settings stay as they were, and its files in %s\n", earlier_folder);
+    } else if (config->out_dir != NULL) {
+        /* The agent makes the folder on its own thread, so that a slow disk delays no limit. */
+        AUTO_FREE char *folder = find_run_folder(target->pid, FOLDER_POLLS);
+        if (folder == NULL) {
+            return command_fail(EXIT_SUCCESS,
+                                "the JVM writes no files yet: its user may be unable to write in "
+                                "%s, or the agent first had out=none",
+                                config->out_dir);
+        }
+        printf("Its files are in %s\n", folder);
+    }
+    return EXIT_SUCCESS;
+}
+
 static bool parse_pid(const char *text, int *pid) {
     char *end;
     long number = strtol(text, &end, 10);
@@ -213,11 +257,10 @@ int attach_main(int argc, char **argv) {
         return status;
     }
     AUTO_FREE char *options = options_for_target(config);
-    config_free(config);
     AttachTarget target;
-    if (options == NULL || !attach_target_inspect(pid, &target)) {
-        return EXIT_FAILURE;
-    }
-    AUTO_FREE char *agent = choose_agent(&target);
-    return agent != NULL ? load_agent(&target, agent, options) : EXIT_FAILURE;
+    status = options != NULL && attach_target_inspect(pid, &target)
+                 ? attach_to(&target, config, options)
+                 : EXIT_FAILURE;
+    config_free(config);
+    return status;
 }

@@ -39,7 +39,8 @@ class AttachTest {
         Child target = start(jvm);
         attach(jvm, target, JOBS + "cpu=1h,action=log").expectExit(0);
         assertEquals("task finished", task(target, "600"));
-        attach(jvm, target, JOBS + "cpu=700ms,action=interrupt").expectExit(0);
+        Child again = attach(jvm, target, JOBS + "cpu=700ms,action=interrupt").expectExit(0);
+        assertTrue(again.stdout().contains("stay as they were, and its files in "), again.stdout());
         assertEquals("task interrupted", task(target, "600"));
 
         Run run = finish(target);
@@ -125,6 +126,19 @@ class AttachTest {
         Child target = start(jvm.flags("-XX:-EnableDynamicAgentLoading"));
         assertTrue(refusal(attach(jvm, target, "")).contains("EnableDynamicAgentLoading"));
         assertFalse(Files.exists(jvm.folder().resolve("cpuwarden")));
+    }
+
+    @OnJdks(once = true)
+    void theRunFolderIsNamedOrItsAbsenceIs(Jvm jvm) {
+        Child writer = start(jvm);
+        String output = attach(jvm, writer, "").expectExit(0).stdout();
+        assertTrue(output.contains(finish(writer).folder().getFileName().toString()), output);
+
+        jvm.write("file", "");
+        Child blocked = start(jvm);
+        Child attach = attach(jvm, blocked, "out=file/runs," + JOBS + "cpu=20ms,action=interrupt");
+        assertTrue(attach.expectExit(0).stderr().contains("writes no files"), attach.stderr());
+        assertEquals("task interrupted", task(blocked, FOR_EVER));
     }
 
     @OnJdks(once = true)
