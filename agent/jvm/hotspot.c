@@ -122,8 +122,8 @@ int64_t hotspot_allocated_bytes(const void *record) {
 }
 
 static const char *find_flag(const char *name) {
-    const char *flag = FIELD(char *, NULL, layout.flag_table);
-    for (size_t left = FIELD(size_t, NULL, layout.flag_count); left > 0; left--) {
+    const char *flag = *(const char **)layout.flag_table;
+    for (size_t left = *(const size_t *)layout.flag_count; left > 0; left--) {
         const char *candidate = FIELD(char *, flag, layout.flag_name);
         if (candidate != NULL && strcmp(candidate, name) == 0) {
             return flag;

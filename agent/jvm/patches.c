@@ -3,6 +3,7 @@
 #include "classfile.h"
 #include "jvm_text.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,19 +16,22 @@ static const char *const NAMES[CLASS_COUNT] = {
 
 static jclass classes[CLASS_COUNT];
 static int class_count;
-static int patched_count;
+static atomic_int patched_count;
 static jfieldID worker_pool, worker_thread, fork_join_pool;
 
 static void JNICALL on_class_file(jvmtiEnv *env, JNIEnv *jni, jclass redefined, jobject loader,
                                   const char *name, jobject domain, jint length,
                                   const unsigned char *data, jint *new_length,
                                   unsigned char **new_data) {
-    (void)jni, (void)loader, (void)domain;
+    (void)jni, (void)domain;
+    if (redefined == NULL || loader != NULL) {
+        return;
+    }
     /* By name: `redefined` is also set for classes that load meanwhile. */
     char dotted[64];
     snprintf(dotted, sizeof dotted, "%s", name != NULL ? name : "");
     text_from_signature(dotted);
-    for (int i = 0; redefined != NULL && i < class_count; i++) {
+    for (int i = 0; i < class_count; i++) {
         size_t patched_length = 0;
         uint8_t *patched =
             strcmp(dotted, NAMES[i]) == 0
@@ -71,6 +75,8 @@ static bool bind_field(JNIEnv *jni, jfieldID *field, int class, const char *name
     return !jvm_failed(jni);
 }
 
+/* The hook stays on: when another agent retransforms one of the classes, the JVM starts again from
+ * the original bytes. */
 bool patches_apply(JNIEnv *jni) {
     bool applied =
         jvm_acquire(POWER_PATCH) && load_classes(jni) &&
@@ -81,9 +87,6 @@ bool patches_apply(JNIEnv *jni) {
                    "Ljava/util/concurrent/ForkJoinPool;") &&
         jvm_listen(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, (JvmCallback)on_class_file) &&
         (*jvmti)->RetransformClasses(jvmti, class_count, classes) == JVMTI_ERROR_NONE;
-    /* Left on, it would make the JVM read every shared class from its archive again. */
-    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_DISABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK,
-                                       NULL);
     return applied && patched_count == class_count;
 }
 

@@ -125,6 +125,11 @@ bool fuse_install(void) {
             signal_number = number;
         }
     }
+    /* A mask can be inherited from the parent process, and new threads inherit this thread's. */
+    sigset_t ours;
+    sigemptyset(&ours);
+    sigaddset(&ours, signal_number);
+    pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
     errno = EBUSY;
     return signal_number != 0;
 }

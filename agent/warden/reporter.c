@@ -48,7 +48,14 @@ void reporter_enrol(JNIEnv *jni) {
 }
 
 void reporter_note_options(const Config *config) {
-    free(atomic_exchange(&changed_options, config_format(config)));
+    /* The first options' settings stay in force. */
+    Config effective = *settings;
+    effective.rules = config->rules;
+    effective.rule_count = config->rule_count;
+    effective.dry_run = config->dry_run;
+    effective.best_effort = config->best_effort;
+    effective.api |= config->api;
+    free(atomic_exchange(&changed_options, config_format(&effective)));
 }
 
 static Report *open_report(void) {
