@@ -32,7 +32,7 @@ public final class Main implements TestExecutionListener {
                 || names.stream().anyMatch(name -> matches(name, test.getSource().orElse(null))));
         Main results = new Main();
         LauncherFactory.create().execute(LauncherDiscoveryRequestBuilder.request()
-                .selectors(selectClasspathRoots(Set.of(Build.FOLDER.resolve("java-tests/suites"))))
+                .selectors(selectClasspathRoots(Set.of(Path.of(System.getProperty("cpuwarden.suites")))))
                 .filters(filter).build(), results);
 
         if (results.passed == 0 && results.failed.isEmpty()) {

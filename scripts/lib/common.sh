@@ -43,6 +43,22 @@ jdk_from() {
     find_jdks | awk -v least="$1" '$1 >= least && !found++ { sub(/^[0-9]+ /, ""); print }'
 }
 
+# chosen_jdks VERSIONS: the lines of find_jdks for a list such as 8,17, or all for an empty one.
+chosen_jdks() {
+    local found version
+    found=$(find_jdks)
+    [[ -n $1 ]] || echo "$found"
+    for version in ${1//,/ }; do
+        grep "^$version " <<<"$found" || die "JDK $version is not installed"
+    done
+}
+
+# count_for OPTION VALUE: prints VALUE if it is a whole number above 0.
+count_for() {
+    [[ $2 =~ ^[1-9][0-9]{0,5}$ ]] || die "$1 needs a whole number from 1 to 999999, not '$2'"
+    echo "$2"
+}
+
 # quietly COMMAND...: shows the command's output only if it fails.
 quietly() {
     local output
@@ -99,4 +115,23 @@ compile_java_tests() {
         fi
     done
     compile_java 17 "$out/suites" "$(suite_libraries)" "$tests/launcher" "$tests/suites"
+}
+
+# harness_libraries BUILD: prints the class path of the benchmarks' and the soak's programs.
+harness_libraries() {
+    echo "$1/agent/cpuwarden.jar:$(debian_jars h2 js eclipse-jdt-core)"
+}
+
+# compile_harness BUILD bench|soak: fills BUILD/java-tests/NAME/programs and driver.
+compile_harness() {
+    local out=$1/java-tests/$2 tests=$root/java-tests
+    compile_java 8 "$out/programs" "$(harness_libraries "$1")" "$tests/programs/common" "$tests/$2/programs"
+    compile_java 17 "$out/driver" "$(suite_libraries)" "$tests/launcher" "$tests/$2/driver"
+}
+
+# run_driver BUILD JDKS CLASSES ARGUMENT...: runs code that starts child JVMs through the launcher.
+run_driver() {
+    LC_ALL=C.UTF-8 "$(jdk_from 17)/bin/java" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 \
+        -cp "$3:$(suite_libraries)" -Dcpuwarden.root="$root" -Dcpuwarden.build="$1" \
+        -Dcpuwarden.jdks="$2" -Dcpuwarden.suites="$3" "${@:4}"
 }

@@ -1,0 +1,45 @@
+package bench;
+
+import bench.Table.Goal;
+import java.util.List;
+import launcher.Build;
+
+/** What it costs just to have the agent loaded. */
+final class FixedCosts {
+    /** Gives each of the programs' tenant threads an account that it never spends. */
+    static final String ARMED = "budget=tenants,thread=tenant-*,cpu=1h";
+
+    private FixedCosts() {}
+
+    static void startup() throws Exception {
+        Command empty = Command.java("Empty");
+        Samples[] runs = Samples.alternate(31, empty.agent(""), empty.agent("budget=main,thread=main,cpu=1h"),
+                empty.agent("api"), empty.under(Build.COMMAND.toString(), "run", "--"), empty);
+        List<String> ways = List.of("accounting", "a limit", "`api`", "`cpuwarden run`");
+        for (int way = 0; way < ways.size(); way++) {
+            Table.row("Start and exit, " + ways.get(way), "ms", runs[way].get("wall_ms"), "no agent",
+                    runs[4].get("wall_ms"), Goal.ratioAtMost(1.10));
+        }
+        runs = Samples.alternate(3, empty.agent(""), empty.flags(Command.JFR));
+        Table.row("Start and exit, accounting", "ms", runs[0].get("wall_ms"), "JFR", runs[1].get("wall_ms"),
+                Goal.NONE);
+    }
+
+    static void memory() throws Exception {
+        int threads = Bench.size(4000, 500);
+        // A heap that is touched in full, so that GC's timing adds no noise.
+        String[] heap = {"-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch"};
+        Command few = Command.java("Memory", 0).flags(heap);
+        Command many = Command.java("Memory", threads).flags(heap);
+        Samples[] runs = Samples.alternate(3, few.agent(""), few.agent(ARMED), few,
+                many.agent(""), many.agent(ARMED), many);
+        List<String> ways = List.of("accounting", "a limit on each thread");
+        for (int way = 0; way < ways.size(); way++) {
+            Series fixedKib = runs[way].get("rss_kib").minus(runs[2].get("rss_kib"));
+            Series allKib = runs[3 + way].get("rss_kib").minus(runs[5].get("rss_kib"));
+            Table.row("Resident memory over no agent, " + ways.get(way), "KiB", fixedKib, Goal.atMost(2048));
+            Table.row("The same for each of " + threads + " threads", "KiB",
+                    allKib.minus(fixedKib).times(1.0 / threads), Goal.atMost(1));
+        }
+    }
+}
