@@ -52,15 +52,15 @@ bool loader_bind_fields(JNIEnv *jni);
 LoaderChain loader_chain(JNIEnv *jni, jobject loader);
 jlong loader_of_class_path(void);
 
-unsigned method_traits(JNIEnv *jni, jmethodID method, const GuestSet *guest);
-LoaderChain method_loaders(JNIEnv *jni, jmethodID method);
+unsigned method_traits(JNIEnv *jni, jmethodID id, const GuestSet *guest);
+LoaderChain method_loaders(JNIEnv *jni, jmethodID id);
 
 /* The SITE_ bits of classfile.h. */
-unsigned method_site(JNIEnv *jni, jmethodID method, jlocation location);
-bool method_may_hold_lock(JNIEnv *jni, jmethodID method);
+unsigned method_site(JNIEnv *jni, jmethodID id, jlocation location);
+bool method_may_hold_lock(JNIEnv *jni, jmethodID id);
 
 /* "package.Class.method"; the caller frees it. */
-char *method_name(JNIEnv *jni, jmethodID method);
+char *method_name(JNIEnv *jni, jmethodID id);
 
 /* One "at Class.method(File:line)" line for each of the first frames. */
 void method_print_frames(JNIEnv *jni, const jvmtiFrameInfo *frames, int count, FILE *out);

@@ -159,7 +159,8 @@ unsigned method_site(JNIEnv *jni, jmethodID id, jlocation location) {
             free(sites);
         }
     }
-    bool known = method != NULL && location >= 0 && (size_t)location < method->site_count;
+    bool known = method != NULL && method->sites != NULL && location >= 0 &&
+                 (size_t)location < method->site_count;
     unsigned site = known ? method->sites[location] : 0;
     unlock_method();
     return site;

@@ -206,12 +206,13 @@ void guests_visit(JNIEnv *jni, Task *task, const jvmtiFrameInfo *frames, int cou
     bool is_free = task->runner != NULL && !task->withdrawing &&
                    (task->account == NULL || !task->account->is_task);
     Account *owner = is_free ? owner_of(&seen, task, at) : NULL;
-    Account *base = task->visiting ? task->account->outer : task->account;
+    Account *visit = task->visiting ? task->account : NULL;
+    Account *base = visit != NULL ? visit->outer : task->account;
     Account *visited = owner != NULL && !account_on_chain(owner, base) ? owner : NULL;
     if (visited != NULL) {
         task->hot_until_cpu_ns = task->cpu_ns + HOT_NS;
     }
-    if (is_free && visited != (task->visiting ? task->account->named : NULL)) {
+    if (is_free && visited != (visit != NULL ? visit->named : NULL)) {
         task_settle(task, meter_read(task->runner->meter));
         guests_end_visit(task);
         if (visited != NULL) {

@@ -85,10 +85,12 @@ struct Account {
     jlong claimed_loader;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `account` is the name of a variable to declare
 #define FOR_CHAIN(account, first)                                                                  \
     for (Account *scope_ = (first), *account = scope_; account != NULL;                            \
          account = account == scope_ && scope_->drawn != NULL ? scope_->drawn                      \
                                                               : (scope_ = scope_->outer))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* An OS thread that runs tasks: its own, or the virtual threads that it carries. */
 typedef struct Runner {
@@ -298,13 +300,13 @@ void turns_free(Turns *turns);
 
 /* reporter.c. Any thread may make a request. */
 enum { REQUEST_RENAMES = 1, REQUEST_DUMP = 2, REQUEST_FINISH = 4 };
-void reporter_request(int requests);
+void reporter_request(int wanted);
 bool reporter_start(JNIEnv *jni, const Config *config);
 bool reporter_prepare(void);
 void reporter_note_options(const Config *config);
 
 /* Matches every platform thread against the rules. */
 void reporter_enrol(JNIEnv *jni);
-void reporter_await(int requests, int64_t timeout_ns);
+void reporter_await(int wanted, int64_t timeout_ns);
 
 #endif
