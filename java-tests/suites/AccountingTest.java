@@ -5,6 +5,7 @@ import static launcher.Figures.assertBetween;
 import static org.junit.jupiter.api.Assertions.assertAll;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertIterableEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -145,8 +146,8 @@ class AccountingTest {
         assertEquals("1", run.fact("format"));
         assertTrue(run.fact("options").contains("interval=100ms"), run.fact("options"));
         assertEquals("" + Runtime.getRuntime().availableProcessors(), run.fact("cores"));
-        assertTrue(run.fact("jvm_version").matches("(1\\.)?" + jvm.jdk().version() + "\\b.*"),
-                run.fact("jvm_version"));
+        assertEquals("" + jvm.jdk().version(), run.fact("java_version"));
+        assertFalse(run.fact("jvm_version").isEmpty());
         assertEquals(run.folder().toRealPath(), jvm.folder().resolve("cpuwarden/latest").toRealPath());
         assertEquals(List.of(), run.events());
         assertEquals(1, child.agentMessages().size(), child::stderr);
@@ -156,12 +157,14 @@ class AccountingTest {
     }
 
     @OnJdks
-    void jcmdAsksForADump(Jvm jvm) {
+    void dumpComesOnRequest(Jvm jvm) {
         Child child = jvm.agent("interval=1h").start("common.Obey");
         child.send("brief 2").awaitLine("done");
         Run run = child.files();
         assertEquals(List.of(), run.jvm());
-        jvm.exec("jcmd", "" + child.pid(), "JVMTI.data_dump").expectExit(0);
+        // JDK 8 lacks the command, but a thread dump makes the same request.
+        (jvm.jdk().version() == 8 ? jvm.exec("sh", "-c", "kill -QUIT " + child.pid())
+                : jvm.exec("jcmd", "" + child.pid(), "JVMTI.data_dump")).expectExit(0);
         child.await("the dump", () -> !run.threads().where("name", "brief").isEmpty());
         assertAtLeast(2 * MS, run.threads().where("name", "brief").only().number("cpu_ns"), "brief");
         child.send("exit").expectExit(0);
@@ -173,13 +176,15 @@ class AccountingTest {
         Jvm printing = jvm.flags("-XX:+UnlockDiagnosticVMOptions", "-XX:+UnlockExperimentalVMOptions",
                 "-XX:+PrintFlagsFinal");
         List<String> plain = flagsOf(printing);
-        assertEquals(plain, flagsOf(printing.agent("")));
-        assertEquals(plain, flagsOf(printing.agent("budget=all,thread=*")));
+        assertIterableEquals(plain, flagsOf(printing.agent("")));
+        assertIterableEquals(plain, flagsOf(printing.agent("budget=all,thread=*")));
         assertNotEquals(plain, flagsOf(printing.agent("budget=all,thread=*,cpu=1h")),
                 "a limit sets flags, and this test must be able to see that");
     }
 
     private static List<String> flagsOf(Jvm jvm) {
-        return jvm.run("budgets.Burn", "0").stdout().lines().toList();
+        // The JVM picks that address at random.
+        return jvm.run("budgets.Burn", "0").stdout().lines()
+                .filter(line -> !line.contains("SharedBaseAddress")).toList();
     }
 }

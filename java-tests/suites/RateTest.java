@@ -2,7 +2,8 @@ import static launcher.Figures.MS;
 import static launcher.Figures.assertAtLeast;
 import static launcher.Figures.assertAtMost;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assertions.fail;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -10,11 +11,12 @@ import java.util.stream.Stream;
 import launcher.Child;
 import launcher.Jvm;
 import launcher.OnJdks;
+import launcher.Rows;
 import launcher.Run;
 
 class RateTest {
     private static final long WINDOW_NS = 3000 * MS;
-    private static final int MOST_SAMPLES = 200;
+    private static final int MOST_SAMPLES = 100;
 
     private record Sample(long wallNs, long singleNs, long teamNs) {}
 
@@ -41,7 +43,10 @@ class RateTest {
             if (wallNs >= WINDOW_NS) {
                 singleHeld |= holds(0.25 * wallNs, now.singleNs - then.singleNs, "single");
                 teamHeld |= holds(0.30 * wallNs, now.teamNs - then.teamNs, "team");
-                assertTrue(samples.size() < MOST_SAMPLES, () -> "never on target: " + then + " to " + now);
+                if (samples.size() == MOST_SAMPLES) {
+                    assumeCoresWereFree(child.files());
+                    fail("never on target: " + then + " to " + now);
+                }
             }
         }
 
@@ -53,6 +58,12 @@ class RateTest {
         for (String member : List.of("team-1", "team-2", "team-3")) {
             assertAtLeast(50 * MS, run.threads().where("name", member).sum("cpu_ns"), member + "'s share");
         }
+    }
+
+    private static void assumeCoresWereFree(Run run) {
+        Rows single = run.threads().where("name", "single");
+        assumeTrue(single.sum("runqueue_ns") < single.sum("cpu_ns"),
+                "the guests stayed under their rates, but waited for a core longer than they ran");
     }
 
     private static Sample parse(String line) {

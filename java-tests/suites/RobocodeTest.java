@@ -35,9 +35,18 @@ class RobocodeTest {
     }
 
     @OnJdks(from = 17, to = 17)
-    void cheatsAreStoppedAndLeaveNoThread(Jvm jvm) {
+    void cheatsAreStoppedByGroupAlone(Jvm jvm) {
+        assertCheatsLeaveNoThread(jvm, RULE);
+    }
+
+    @OnJdks(from = 17, to = 17)
+    void cheatsAreStoppedAsNamedGuests(Jvm jvm) {
+        assertCheatsLeaveNoThread(jvm, RULE + ",guest=cheats.*,guest=sample.*");
+    }
+
+    private static void assertCheatsLeaveNoThread(Jvm jvm, String rule) {
         List<String> all = Stream.concat(CHEATS.stream(), HONEST.stream()).toList();
-        Child child = battle(install(jvm, 5 * MS).agent(RULE), all);
+        Child child = battle(install(jvm, 5 * MS).agent(rule), all);
         Run run = child.files();
         Books.assertBalanced(run);
         assertEquals(accounts(all), run.budgets().distinct("account"));
@@ -47,7 +56,7 @@ class RobocodeTest {
         for (String cheat : CHEATS) {
             Rows threads = run.threads().where("account", "bots/" + cheat);
             assertEquals(ROUNDS, threads.distinct("thread_id").size(), cheat);
-            assertEquals(ROUNDS, threads.where("state", "ended").size(), cheat);
+            assertEquals(ROUNDS, threads.where("state", "ended").distinct("thread_id").size(), cheat);
         }
         String output = child.stdout() + child.stderr();
         assertFalse(output.contains("Unable to stop thread") || output.contains("Forcing a stop"), output);

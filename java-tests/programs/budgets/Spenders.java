@@ -9,6 +9,7 @@ import java.util.concurrent.ConcurrentHashMap;
 /** Guests that meet their totals. It prints "NAME=finished" or "NAME=CLASS_OF_WHAT_WAS_THROWN". */
 public final class Spenders {
     private static final Map<String, String> OUTCOMES = new ConcurrentHashMap<>();
+    private static volatile Thread helper;
 
     private Spenders() {}
 
@@ -18,7 +19,7 @@ public final class Spenders {
         guests.add(guest("cpu-runaway", Work::spinForever));
         guests.add(guest("cpu-honest", () -> Work.burnMs(20)));
         guests.add(guest("cpu-parent", () -> {
-            guest("helper", Work::spinForever);
+            helper = guest("helper", Work::spinForever);
             Thread.sleep(Long.MAX_VALUE);
         }));
         guests.add(guest("cpu-leaver", () -> {
@@ -51,9 +52,7 @@ public final class Spenders {
         for (Thread guest : guests) {
             guest.join();
         }
-        while (!OUTCOMES.containsKey("helper")) {
-            Thread.sleep(1);
-        }
+        helper.join();
         OUTCOMES.forEach(Work::print);
     }
 
