@@ -44,6 +44,10 @@ void fuse_init(Fuse *fuse, pid_t tid);
  * False when the kernel has no timer to give: the caller must then watch the clock itself. */
 bool fuse_set(Fuse *fuse, int64_t deadline_cpu_ns, int64_t cpu_ns, int64_t now_ns, FuseMode mode);
 
+/* Whether the thread has used so much CPU past its timer that it must be sleeping across the
+ * kernel's ticks, or blocking the signal. */
+bool fuse_is_evaded(const Fuse *fuse, int64_t cpu_ns);
+
 /* Spares a thread that is about to sleep the signal that is on its way. */
 void fuse_quiet(Fuse *fuse);
 

@@ -17,6 +17,8 @@
 #define HOLD_NS (10 * NS_PER_MS)
 /* Handling a signal takes CPU of its own: a shorter timer would measure only that. */
 #define SHORTEST_TIMER_NS (20 * NS_PER_US)
+/* A thread that runs in short bursts is seldom this lucky with the ticks by chance. */
+#define EVADED_NS (40 * NS_PER_MS)
 enum { IDLE_CHECKS_BEFORE_SLEEP = 3 };
 
 static int signal_number;
@@ -169,6 +171,11 @@ bool fuse_set(Fuse *fuse, int64_t deadline_cpu_ns, int64_t cpu_ns, int64_t now_n
     atomic_store(&fuse->deadline_cpu_ns, deadline_cpu_ns);
     arm(fuse, deadline_cpu_ns, cpu_ns, now_ns, mode);
     return true;
+}
+
+bool fuse_is_evaded(const Fuse *fuse, int64_t cpu_ns) {
+    return cpu_ns - EVADED_NS >
+           atomic_load_explicit(&fuse->cpu_timer_due_cpu_ns, memory_order_relaxed);
 }
 
 void fuse_quiet(Fuse *fuse) {

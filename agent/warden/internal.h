@@ -75,6 +75,7 @@ struct Account {
     Account *rule_prev, *rule_next;
     bool is_api;
     bool is_closed;
+    bool evades_fuses; /* so its threads are also watched from outside */
     bool said_rate;
     bool said_threads;
     int64_t thread_note_id;
@@ -122,6 +123,7 @@ struct Task {
     unsigned order_serial;
     unsigned interrupted_serial;
     bool is_helper;
+    bool evades_fuses;
     bool acting;       /* an enforcer is at work on it */
     bool wants_review; /* once that is over */
     bool was_running;

@@ -4,8 +4,9 @@
  * promises more than its headroom, so it cannot be overdrawn before some fuse blows. */
 #include "internal.h"
 
-/* Without a kernel timer, a task's clock is watched from outside, but no faster than this. */
-#define POLL_FLOOR_NS NS_PER_MS
+/* Where a fuse cannot be had or trusted, the task's clock is watched, but no faster than this. */
+#define POLL_RUNNING_NS NS_PER_MS
+#define POLL_DORMANT_NS (20 * NS_PER_MS)
 
 static bool is_enforced(const Account *account) {
     return !account->dry_run;
@@ -162,9 +163,13 @@ void task_arm(Task *task, Instant at, FuseMode mode) {
         left_ns = task->sample_at_cpu_ns - task->cpu_ns;
     }
     int64_t cpu_ns = runner->charged.cpu_ns;
-    if (!fuse_set(&runner->fuse, left_ns != NEVER ? cpu_ns + left_ns : NEVER, cpu_ns, at.now_ns,
-                  mode)) {
-        enforcers_schedule(task, at.now_ns + max_int64(left_ns, POLL_FLOOR_NS));
+    bool is_set = fuse_set(&runner->fuse, left_ns != NEVER ? cpu_ns + left_ns : NEVER, cpu_ns,
+                           at.now_ns, mode);
+    bool evades =
+        task->evades_fuses || (task->account != NULL && task->account->named->evades_fuses);
+    if (left_ns != NEVER && (!is_set || evades)) {
+        int64_t floor_ns = mode == FUSE_RUNNING ? POLL_RUNNING_NS : POLL_DORMANT_NS;
+        enforcers_schedule(task, at.now_ns + max_int64(left_ns, floor_ns));
     }
 }
 

@@ -138,9 +138,12 @@ void task_settle(Task *task, Usage reading) {
     charged->cpu_ns += cpu_ns;
     charged->alloc_bytes += alloc_bytes;
     task->cpu_ns += cpu_ns;
+    bool evades = fuse_is_evaded(&task->runner->fuse, reading.cpu_ns);
+    task->evades_fuses |= evades;
     FOR_CHAIN(account, cpu_ns > 0 || alloc_bytes > 0 ? task->account : NULL) {
         budget_charge(&account->budget, cpu_ns, alloc_bytes);
         account_mark_dirty(account->named);
+        account->named->evades_fuses |= evades;
     }
 }
 
@@ -269,7 +272,7 @@ void tasks_audit(void) {
     for (Runner *runner = runners; runner != NULL; runner = runner->next) {
         Task *task = runner->task;
         Usage reading = meter_last_poll(runner->meter);
-        if (task != NULL && task->account != NULL && reading.cpu_ns > runner->charged.cpu_ns) {
+        if (task != NULL && reading.cpu_ns > runner->charged.cpu_ns) {
             task_settle(task, meter_read(runner->meter));
             task_review(task, at, false);
         }
