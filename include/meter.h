@@ -101,7 +101,7 @@ typedef struct MeterThread {
 typedef struct {
     void (*started)(JNIEnv *jni, MeterThread *thread, jthread object);
     void (*renamed)(JNIEnv *jni, MeterThread *thread, jthread object);
-    void (*ending)(JNIEnv *jni, MeterThread *thread);
+    void (*ending)(JNIEnv *jni, MeterThread *thread, Usage final_reading);
     void (*virtual_started)(JNIEnv *jni, MeterThread *carrier, jthread object, const char *name);
     void (*mounted)(MeterThread *carrier, Usage reading, int64_t now_ns);
     void (*unmounting)(MeterThread *carrier, Usage reading, int64_t now_ns);

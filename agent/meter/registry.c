@@ -231,10 +231,10 @@ static void JNICALL on_thread_end(jvmtiEnv *env, JNIEnv *jni, jthread object) {
     if (thread == NULL) {
         return;
     }
-    meter_hooks->ending(jni, thread);
-    pthread_setspecific(current_key, NULL);
     char *name = jvm_thread_name(jni, object);
     Usage reading = meter_read(thread);
+    meter_hooks->ending(jni, thread, reading);
+    pthread_setspecific(current_key, NULL);
     /* Each of these costs more than a very short thread did. */
     bool ran_long = reading.cpu_ns - thread->base_cpu_ns >= NS_PER_MS;
     CpuSplit split = ran_long ? os_thread_split(thread->tid) : (CpuSplit){0, 0};

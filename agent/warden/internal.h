@@ -189,7 +189,7 @@ void task_free(JNIEnv *jni, Task *task);
 void tasks_collect_blown(void);
 void tasks_audit(void);
 void tasks_notice_exit(void);
-void tasks_on_ending(JNIEnv *jni, MeterThread *thread);
+void tasks_on_ending(JNIEnv *jni, MeterThread *thread, Usage final_reading);
 void tasks_on_mounted(MeterThread *carrier, Usage reading, int64_t now_ns);
 void tasks_on_unmounting(MeterThread *carrier, Usage reading, int64_t now_ns);
 void tasks_on_virtual_ending(JNIEnv *jni, MeterVirtual *thread);

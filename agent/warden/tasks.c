@@ -204,7 +204,7 @@ static void end_task(JNIEnv *jni, Task *task) {
     }
 }
 
-void tasks_on_ending(JNIEnv *jni, MeterThread *thread) {
+void tasks_on_ending(JNIEnv *jni, MeterThread *thread, Usage final_reading) {
     Runner *runner = NULL;
     if (atomic_compare_exchange_strong(&thread->runner, &runner, &retired) || runner == &retired) {
         return;
@@ -213,7 +213,7 @@ void tasks_on_ending(JNIEnv *jni, MeterThread *thread) {
     Task *task = runner->task;
     if (task != NULL) {
         task_stand_down(jni, task);
-        take_off_runner(task, meter_read(thread));
+        take_off_runner(task, final_reading);
     }
     fuse_close(&runner->fuse);
     tasks_collect_blown();
