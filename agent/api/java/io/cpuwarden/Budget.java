@@ -31,7 +31,9 @@ public final class Budget implements AutoCloseable {
         /** Allocation. */
         ALLOC("is over its alloc limit"),
         /** {@link Budget#stop} or {@link Budget#close}. */
-        REQUEST("was stopped");
+        REQUEST("was stopped"),
+        /** {@link Builder#maxThreads}: the task let the error from {@code start()} escape. */
+        THREADS("is over its max-threads limit");
 
         final String complaint;
 
