@@ -9,8 +9,8 @@ jdk_headers = declare_dependency(
 cc.has_header('jvmti.h', dependencies: jdk_headers, required: true)
 
 java_sources = files('enforce/java/io/cpuwarden/boot/Hooks.java')
-foreach name : ['Agent', 'Budget', 'BudgetExceededException', 'Cpu', 'GentleCancel', 'Player',
-    'StopError', 'Turn', 'Usage', 'package-info']
+foreach name : ['Agent', 'Budget', 'BudgetExceededException', 'Cpu', 'GentleCancel', 'Hook',
+    'Player', 'StopError', 'Turn', 'Usage', 'package-info']
   java_sources += files('api/java/io/cpuwarden' / name + '.java')
 endforeach
 java = custom_target('java',

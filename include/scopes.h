@@ -25,7 +25,8 @@ enum {
     SCOPE_NO_MEMORY,
     SCOPE_TOO_DEEP,
     SCOPE_CLOSED,
-    SCOPE_NOT_A_PLAYER
+    SCOPE_NOT_A_PLAYER,
+    SCOPE_ENTERED = 32 /* plus the task's depth, which makes its ticket */
 };
 
 typedef enum { TURN_YIELDED, TURN_PREEMPTED, TURN_BLOCKED, TURN_ENDED, TURN_STOPPED } TurnOutcome;
@@ -38,13 +39,18 @@ Account *scopes_open_budget(JNIEnv *jni, jobject owner, const char *name, const 
 Spending scopes_spending(Account *budget);
 void scopes_stop(Account *account, bool close);
 
-/* A result, or minus the time to wait before trying again while the budget is throttled. */
+/* A ticket, a refusal, or minus the time to wait before trying again while throttled. */
 int64_t scope_enter(JNIEnv *jni, Account *budget, int64_t cpu_ns, int64_t wall_ns, jobject hook);
-int scope_leave(JNIEnv *jni);
+int scope_leave(JNIEnv *jni, int ticket);
 
-/* Of the calling thread's last task that was cut off. */
+/* Of the calling thread's last task. */
 Spending scope_last_spending(void);
 int64_t scope_remaining_ns(void);
+
+/* The calling thread's accounts will pay for the thread that joins with the same object. False when
+ * out of memory. */
+bool sponsors_note(JNIEnv *jni, jobject code);
+bool sponsors_join(JNIEnv *jni, jobject code);
 
 Account *turns_open_player(JNIEnv *jni, jobject owner, Account *budget);
 

@@ -91,8 +91,16 @@ NATIVE(jlong, enter, jobject owner UNUSED, jlong handle, jlong cpu_ns, jlong wal
     return scope_enter(jni, account_of(handle), cpu_ns, wall_ns, hook);
 }
 
-NATIVE(jint, leave) {
-    return scope_leave(jni);
+NATIVE(jint, leave, jint ticket) {
+    return scope_leave(jni, ticket);
+}
+
+NATIVE(jboolean, noteSponsor, jobject code) {
+    return sponsors_note(jni, code);
+}
+
+NATIVE(jboolean, joinSponsor, jobject code) {
+    return sponsors_join(jni, code);
 }
 
 NATIVE(void, lastSpending, jlongArray usage) {

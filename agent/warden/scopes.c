@@ -1,6 +1,17 @@
 /* Budgets of the Java API, and the tasks that run under them. */
 #include "internal.h"
 
+/* Such a caller must not move the bill for its code to a budget of its own making. */
+static bool is_guest_calling(void) {
+    const Task *task = task_current();
+    FOR_CHAIN(account, task != NULL ? task->account : NULL) {
+        if (account->named->claimed_loader != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 Account *scopes_open_budget(JNIEnv *jni, jobject owner, const char *name, const Limits *limits,
                             int64_t warmup_ns, jobject guest_loader) {
     jlong loader_id = loader_chain(jni, guest_loader).ids[0];
@@ -16,7 +27,7 @@ Account *scopes_open_budget(JNIEnv *jni, jobject owner, const char *name, const 
         account->budget.warmup_ns = warmup_ns;
         budget_start(&account->budget, instant_at(os_now_ns()));
         /* The class path holds the host too, which must not be charged as a visitor. */
-        if (loader_id != 0 && loader_id != loader_of_class_path()) {
+        if (loader_id != 0 && loader_id != loader_of_class_path() && !is_guest_calling()) {
             guests_claim_loader(account, loader_id);
         }
     }
@@ -45,6 +56,10 @@ Spending scopes_spending(Account *budget) {
 }
 
 void scope_revoke(Account *scope, Instant at) {
+    if (!account_is_stopping(scope)) {
+        scope->breach_serial = 0; /* a breach with a milder action gives way */
+        scope->budget.breach.limit = scope->cut_off.limit = LIMIT_NONE;
+    }
     budget_revoke(&scope->budget);
     account_advance(scope, NULL, at);
     turns_notify(scope);
@@ -129,6 +144,7 @@ int64_t scope_enter(JNIEnv *jni, Account *budget, int64_t cpu_ns, int64_t wall_n
     jobject kept_hook = hook != NULL ? (*jni)->NewGlobalRef(jni, hook) : NULL;
     Task *task = task_for_self(jni);
     int64_t result = SCOPE_NO_MEMORY;
+    int ticket = 0;
     Verdict outer = {WANT_RUN, NULL};
     if (task != NULL) {
         Instant at = instant_at(os_now_ns());
@@ -144,6 +160,7 @@ int64_t scope_enter(JNIEnv *jni, Account *budget, int64_t cpu_ns, int64_t wall_n
             if (result == SCOPE_OK) {
                 task->account->resumes_visit = was_visiting;
                 task->visiting = false;
+                ticket = SCOPE_ENTERED + task->account->depth;
             }
             task_review(task, at, true);
         }
@@ -156,7 +173,7 @@ int64_t scope_enter(JNIEnv *jni, Account *budget, int64_t cpu_ns, int64_t wall_n
     if (result != SCOPE_OK && kept_hook != NULL) {
         (*jni)->DeleteGlobalRef(jni, kept_hook);
     }
-    return result;
+    return result == SCOPE_OK ? ticket : result;
 }
 
 /* Called with the lock, which it gives up. */
@@ -166,9 +183,7 @@ int scope_close(JNIEnv *jni, Task *task, Instant at) {
     jobject hook = scope->hook;
     scope->owner = NULL;
     scope->hook = NULL;
-    if (limit != LIMIT_NONE) {
-        task->last_spending = spending_of(scope, at);
-    }
+    task->last_spending = spending_of(scope, at);
     task->visiting = scope->resumes_visit;
     task_move(task, scope->outer);
     if (task->account == NULL && task->pending_account != NULL) {
@@ -177,7 +192,7 @@ int scope_close(JNIEnv *jni, Task *task, Instant at) {
         task->pending_account = NULL;
     }
     /* An order that the accounts further out give too goes on, or calls could shake it off. */
-    if (task_verdict(task).want != task->ordered || hook != NULL) {
+    if (task_verdict(task).want != task->ordered || (hook != NULL && task->ordered != WANT_PAUSE)) {
         task_stand_down(jni, task);
     }
     bool was_interrupted = task->interrupted && limit != LIMIT_NONE;
@@ -215,13 +230,19 @@ Instant scope_judge(Task *task) {
     return at;
 }
 
-int scope_leave(JNIEnv *jni) {
+int scope_leave(JNIEnv *jni, int ticket) {
     Task *task = task_current();
     warden_lock();
     if (task == NULL || task->account == NULL || task->account->owner != task ||
-        task->account->turns != NULL) {
+        SCOPE_ENTERED + task->account->depth < ticket) {
         warden_unlock();
         return SCOPE_OK;
+    }
+    /* A stack overflow can keep an inner task from leaving. */
+    while (SCOPE_ENTERED + task->account->depth > ticket) {
+        scope_close(jni, task, scope_judge(task));
+        (*jni)->ExceptionClear(jni);
+        warden_lock();
     }
     return scope_close(jni, task, scope_judge(task));
 }

@@ -5,6 +5,8 @@
 #define SPIN_NS (30 * NS_PER_US)
 /* How long a step waits for a pause that cannot land, as in native code. */
 #define PAUSE_WAIT_NS (1200 * NS_PER_MS)
+/* How often a step looks whether its own caller is to be stopped. */
+#define STEPPER_LOOK_NS (5 * NS_PER_MS)
 
 struct Turns {
     atomic_int news;
@@ -157,7 +159,9 @@ void turns_leave(JNIEnv *jni, Account *player) {
 }
 
 static void count_restless(Task *task, void *count) {
-    *(int *)count += !task->parked && !task->resting && task->runner != NULL;
+    /* `resting` lags behind an order to run on. */
+    bool rests = task->resting && task->ordered == WANT_PAUSE;
+    *(int *)count += !task->parked && !rests && task->runner != NULL;
 }
 
 static bool is_at_rest(Account *player) {
@@ -166,8 +170,8 @@ static bool is_at_rest(Account *player) {
     return restless == 0;
 }
 
-static bool is_being_stopped(Account *player) {
-    FOR_CHAIN(account, player) {
+static bool is_being_stopped(Account *first) {
+    FOR_CHAIN(account, first) {
         if (account_is_stopping(account)) {
             return true;
         }
@@ -175,8 +179,8 @@ static bool is_being_stopped(Account *player) {
     return false;
 }
 
-/* False if the deadline came first. Wall time leaves out GC pauses. */
-static bool await_turn_end(Account *player, int64_t wall_ns) {
+/* False if the deadline or the caller's own stop came first. Wall time leaves out GC pauses. */
+static bool await_turn_end(Account *player, int64_t wall_ns, Account *stepper) {
     Turns *turns = player->turns;
     Instant start = instant_at(os_now_ns());
     for (Instant at = start;; at = instant_at(os_now_ns())) {
@@ -185,8 +189,11 @@ static bool await_turn_end(Account *player, int64_t wall_ns) {
             return true;
         }
         int64_t deadline_ns = start.now_ns + wall_ns + at.gc_pause_ns - start.gc_pause_ns;
-        if (at.now_ns >= deadline_ns) {
+        if (at.now_ns >= deadline_ns || is_being_stopped(stepper)) {
             return false;
+        }
+        if (stepper != NULL) {
+            deadline_ns = min_int64(deadline_ns, at.now_ns + STEPPER_LOOK_NS);
         }
         int seen = turns->news;
         bool spins = turns->is_quick;
@@ -196,14 +203,14 @@ static bool await_turn_end(Account *player, int64_t wall_ns) {
     }
 }
 
-static TurnOutcome play_turn(Account *player, int64_t cpu_ns, int64_t wall_ns, Instant at) {
+static TurnOutcome play_turn(Account *player, int64_t cpu_ns, int64_t wall_ns, Account *stepper, Instant at) {
     Turns *turns = player->turns;
     turns->yielded = false;
     turns->is_steady = last_stepped == turns && turns->is_quick;
     last_stepped = turns;
     budget_open_turn(&player->budget, cpu_ns + player->named->budget.warmup_ns);
     account_advance(player, NULL, at);
-    bool in_time = await_turn_end(player, wall_ns);
+    bool in_time = await_turn_end(player, wall_ns, stepper);
     bool is_blocked = false;
     if (!in_time && !player->was_paused && !player->named->was_paused && player->owner != NULL) {
         pid_t tid = player->owner->runner->meter->tid;
@@ -218,7 +225,7 @@ static TurnOutcome play_turn(Account *player, int64_t cpu_ns, int64_t wall_ns, I
     budget_close_turn(&player->budget);
     account_advance(player, NULL, at);
     if (!in_time) {
-        await_turn_end(player, PAUSE_WAIT_NS);
+        await_turn_end(player, PAUSE_WAIT_NS, stepper);
     }
     if (turns->ended) {
         return turns->was_stopped ? TURN_STOPPED : TURN_ENDED;
@@ -248,7 +255,9 @@ TurnOutcome turns_step(Account *player, int64_t cpu_ns, int64_t wall_ns, Spendin
     }
     Instant start = instant_at(os_now_ns());
     Spending before = spending_of(player, start);
-    TurnOutcome outcome = play_turn(player, cpu_ns, wall_ns, start);
+    Account *payer = is_paying ? account_retain(stepper->account) : NULL;
+    TurnOutcome outcome = play_turn(player, cpu_ns, wall_ns, payer, start);
+    account_release(payer);
     Instant end = instant_at(os_now_ns());
     Spending after = spending_of(player, end);
     /* CPU is counted from the last turn's end, so that none falls between two turns. */

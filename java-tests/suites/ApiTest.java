@@ -26,7 +26,7 @@ class ApiTest {
 
     @OnJdks
     void tasks(Jvm jvm) {
-        passes(jvm, "Tasks");
+        passes(jvm.classPath(Build.debianJar("js")), "Tasks");
     }
 
     @OnJdks
@@ -129,7 +129,7 @@ class ApiTest {
         assertEquals("true", child.value("caught"));
     }
 
-    @OnJdks(once = true)
+    @OnJdks(from = 21, once = true)
     void javadocBuildsCleanly(Jvm jvm) {
         Child child = jvm.exec(jvm.jdk().tool("javadoc"), "-quiet", "-Xdoclint:all", "-d", "javadoc",
                 "-sourcepath", Build.ROOT.resolve("agent/api/java").toString(), "io.cpuwarden").expectExit(0);

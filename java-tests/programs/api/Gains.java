@@ -110,8 +110,8 @@ public final class Gains {
         Budget guest = unlimited("guest");
         long[] remainingNs = {0};
         Thread thread = new Thread(null, () -> {
-            for (int i = 0; i < 20; i++) {
-                guest.run(LONG, () -> overflow(mine));
+            for (int i = 0; i < 200; i++) {
+                guest.run(LONG, () -> overflow(mine, Work::compute));
             }
             remainingNs[0] = Cpu.remainingNanos();
         }, "shallow", 256 * 1024);
@@ -120,11 +120,11 @@ public final class Gains {
         equal(Long.MAX_VALUE, remainingNs[0]);
     }
 
-    private static void overflow(Budget mine) {
+    private static void overflow(Budget mine, Runnable task) {
         try {
-            overflow(mine);
+            overflow(mine, task);
         } catch (StackOverflowError full) {
-            mine.run(Work::compute);
+            mine.run(task);
         }
     }
 }

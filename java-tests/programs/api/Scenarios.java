@@ -40,7 +40,9 @@ public final class Scenarios {
                 long startNs = System.nanoTime();
                 try {
                     method.invoke(null);
-                    check(!Thread.interrupted(), "the interrupt flag is clear");
+                    if (Thread.interrupted()) {
+                        throw new InvocationTargetException(new AssertionError("an interrupt was left"));
+                    }
                     passed++;
                 } catch (InvocationTargetException e) {
                     failed++;

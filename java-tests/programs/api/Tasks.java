@@ -13,6 +13,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import org.mozilla.javascript.Context;
 
 /** What the caller of call() and run() sees. */
 public final class Tasks {
@@ -66,6 +67,25 @@ public final class Tasks {
         })));
         equal(IOException.class, wrapped.getSuppressed()[0].getClass());
         exceeds(Limit.CPU, () -> budget.run(ms(5), () -> insist(Work::spinForever)));
+    }
+
+    public static void hostsFinallyInsideTheTaskSurvivesAForcedScript() {
+        for (int optimisation : new int[] {-1, 9}) {
+            evaluate("for (var i = 0; i < 2; i++) { try { i; } finally { continue; } }", optimisation);
+            exceeds(Limit.CPU, () -> unlimited("script").run(ms(100),
+                    () -> evaluate("for (;;) { try { for (;;); } finally { continue; } }", optimisation)));
+            equal(null, Context.getCurrentContext());
+        }
+    }
+
+    private static void evaluate(String script, int optimisation) {
+        Context context = Context.enter();
+        try {
+            context.setOptimizationLevel(optimisation);
+            context.evaluateString(context.initSafeStandardObjects(), script, "script", 1, null);
+        } finally {
+            Context.exit();
+        }
     }
 
     public static void wallLimitEndsWaits() {

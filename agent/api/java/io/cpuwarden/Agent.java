@@ -16,6 +16,7 @@ final class Agent {
     static final int TOO_DEEP = 18;
     static final int CLOSED = 19;
     static final int NOT_A_PLAYER = 20;
+    static final int LEAST_TICKET = 32;
 
     private static volatile boolean loaded;
     private static volatile boolean hasBudgets;
@@ -41,7 +42,12 @@ final class Agent {
 
     private static void link() {
         try {
-            hasBudgets = link(StopError.class);
+            boolean ready = link(StopError.class);
+            if (ready) {
+                // Linking a native takes stack, which the end of a task may not have.
+                leave(Integer.MAX_VALUE);
+            }
+            hasBudgets = ready;
             loaded = true;
         } catch (UnsatisfiedLinkError missing) {
             throw new IllegalStateException(
@@ -73,7 +79,11 @@ final class Agent {
 
     static native long enter(Budget owner, long handle, long cpu, long wall, Runnable hook);
 
-    static native int leave();
+    static native int leave(int ticket);
+
+    static native boolean noteSponsor(Runnable code);
+
+    static native boolean joinSponsor(Runnable code);
 
     static native void lastSpending(long[] usage);
 

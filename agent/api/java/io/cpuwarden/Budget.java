@@ -52,7 +52,7 @@ public final class Budget implements AutoCloseable {
     private Budget(Builder builder) {
         Agent.requireBudgets();
         name = builder.name;
-        onExceeded = builder.onExceeded;
+        onExceeded = builder.onExceeded == null ? null : new Hook(builder.onExceeded);
         handle = Agent.openBudget(this, name, builder.limits(), builder.guest);
         if (handle == 0) {
             throw new OutOfMemoryError("cpuwarden has no memory for a budget");
@@ -60,6 +60,8 @@ public final class Budget implements AutoCloseable {
     }
 
     /**
+     * Begins a budget.
+     *
      * @param name the account's name in the CSV files; it need not be unique
      * @return a builder with no limits set
      */
@@ -67,7 +69,11 @@ public final class Budget implements AutoCloseable {
         return new Builder(name);
     }
 
-    /** @return the account's name */
+    /**
+     * Tells the name that the builder was given.
+     *
+     * @return the account's name
+     */
     public String name() {
         return name;
     }
@@ -160,7 +166,11 @@ public final class Budget implements AutoCloseable {
         return new Player(this, handle, program, onExceeded);
     }
 
-    /** @return what has been used under this budget, and the time since it was built */
+    /**
+     * Reads the account, running tasks included. It also works after {@link #close}.
+     *
+     * @return what has been used under this budget, and the time since it was built
+     */
     public Usage usage() {
         long[] usage = new long[Usage.FIGURES];
         Agent.spending(this, handle, usage);
@@ -191,7 +201,7 @@ public final class Budget implements AutoCloseable {
             waitOutThrottle(-entered);
             entered = Agent.enter(this, handle, cpuNanos, wallNanos, hook);
         }
-        if (entered != Agent.OK) {
+        if (entered < Agent.LEAST_TICKET) {
             throw refusal((int) entered, null);
         }
         T result = null;
@@ -201,9 +211,16 @@ public final class Budget implements AutoCloseable {
         } catch (Throwable failure) {
             thrown = failure;
         }
-        int left = Agent.leave();
-        if (hook != null) {
-            hook.awaitEnd();
+        int left;
+        try {
+            left = Agent.leave((int) entered);
+        } finally {
+            if (hook != null) {
+                hook.awaitEnd();
+            }
+        }
+        if (left == Agent.OK && isThreadRefusal(thrown)) {
+            left = Limit.THREADS.ordinal() + 1;
         }
         if (left != Agent.OK) {
             throw refusal(left, thrown);
@@ -212,6 +229,11 @@ public final class Budget implements AutoCloseable {
             Budget.<RuntimeException>rethrow(thrown);
         }
         return result;
+    }
+
+    /** A refused start() spends nothing, so only the error tells of it. */
+    private static boolean isThreadRefusal(Throwable thrown) {
+        return thrown instanceof StopError && thrown.getMessage().endsWith(Limit.THREADS.complaint);
     }
 
     /** The agent knows this frame by name: a stop unwinds to here. */
@@ -292,6 +314,8 @@ public final class Budget implements AutoCloseable {
         }
 
         /**
+         * Limits CPU time.
+         *
          * @param total CPU time for the budget's life, or for each refill span
          * @return this
          */
@@ -301,6 +325,8 @@ public final class Budget implements AutoCloseable {
         }
 
         /**
+         * Limits the budget's life.
+         *
          * @param total elapsed time from {@link #build}, not counting GC pauses
          * @return this
          */
@@ -310,6 +336,8 @@ public final class Budget implements AutoCloseable {
         }
 
         /**
+         * Limits allocation on the heap.
+         *
          * @param bytes allocation for the budget's life, or for each refill span
          * @return this
          */
@@ -319,6 +347,8 @@ public final class Budget implements AutoCloseable {
         }
 
         /**
+         * Makes the totals periodic.
+         *
          * @param span how often {@code cpu} and {@code alloc} start again
          * @return this
          */
@@ -328,6 +358,8 @@ public final class Budget implements AutoCloseable {
         }
 
         /**
+         * Throttles: running tasks are paused, and new ones wait.
+         *
          * @param cores the share of one core to throttle to: 0.25 is 25%, and 2 is two cores
          * @return this
          */
@@ -341,6 +373,8 @@ public final class Budget implements AutoCloseable {
         }
 
         /**
+         * Sets how finely a rate is kept.
+         *
          * @param period the length of one run and pause under {@link #rate}; 20 ms by default
          * @return this
          */
@@ -350,6 +384,8 @@ public final class Budget implements AutoCloseable {
         }
 
         /**
+         * Limits the threads that tasks and players may start.
+         *
          * @param count live threads, callers included; one more {@code start()} throws
          * @return this
          */
@@ -359,6 +395,8 @@ public final class Budget implements AutoCloseable {
         }
 
         /**
+         * Sets the time for cleaning up after a stop.
+         *
          * @param cpu what a stopped task may use to clean up before it is forced; 20 ms by default
          * @return this
          */
@@ -368,6 +406,8 @@ public final class Budget implements AutoCloseable {
         }
 
         /**
+         * Chooses something other than a stop.
+         *
          * @param action what a spent total does, the budget's or a task's
          * @return this
          */
@@ -377,6 +417,8 @@ public final class Budget implements AutoCloseable {
         }
 
         /**
+         * Sets the exit status.
+         *
          * @param code the exit status under {@link Action#EXIT}; 124 by default
          * @return this
          */
@@ -411,6 +453,8 @@ public final class Budget implements AutoCloseable {
         }
 
         /**
+         * Gives a one-off allowance.
+         *
          * @param cpu the budget's first CPU time, which counts against no limit: cold code is slow
          * @return this
          */
@@ -420,9 +464,11 @@ public final class Budget implements AutoCloseable {
         }
 
         /**
+         * Opens the account.
+         *
          * @return a new budget
          * @throws IllegalStateException without the agent or its {@code api} option, or if {@code
-         *     refill} or {@code period} has no limit to apply to
+         *     refill}, {@code period} or {@code exitCode} has nothing to apply to
          */
         public Budget build() {
             boolean hasTotal = cpuNanos != Agent.NO_LIMIT || allocBytes != Agent.NO_LIMIT;
@@ -431,6 +477,9 @@ public final class Budget implements AutoCloseable {
             }
             if (periodNanos != Agent.UNSET && ratePpm == Agent.NO_LIMIT) {
                 throw new IllegalStateException("period needs rate");
+            }
+            if (exitCode != Agent.UNSET && action != Action.EXIT) {
+                throw new IllegalStateException("exitCode needs Action.EXIT");
             }
             return new Budget(this);
         }

@@ -18,12 +18,20 @@ public final class BudgetExceededException extends RuntimeException {
         this.usage = usage;
     }
 
-    /** @return the limit that was reached */
+    /**
+     * Tells why the task ended.
+     *
+     * @return the limit that was reached
+     */
     public Budget.Limit limit() {
         return limit;
     }
 
-    /** @return what this task used; nothing if the budget was spent before it began */
+    /**
+     * Tells how far the task got.
+     *
+     * @return what this task used; nothing if the budget was spent before it began
+     */
     public Usage usage() {
         return usage;
     }

@@ -6,13 +6,19 @@ import java.util.Objects;
 public final class Cpu {
     private Cpu() {}
 
-    /** @return the CPU time that this thread, platform or virtual, has used */
+    /**
+     * Reads this thread's CPU clock.
+     *
+     * @return the CPU time that this thread, platform or virtual, has used
+     */
     public static long nanos() {
         Agent.requireLoaded();
         return Agent.nanos();
     }
 
     /**
+     * Tells a guest how long it may go on.
+     *
      * @return the CPU time left in the tightest of this thread's task, turn and budgets, or {@code
      *     Long.MAX_VALUE} if none has a CPU limit
      */

@@ -38,7 +38,6 @@ final class GentleCancel implements Runnable {
             }
         };
         thread.setDaemon(true);
-        thread.setContextClassLoader(hook.getClass().getClassLoader());
         thread.start();
         done = latch;
         await(STOP_WAITS_MILLIS);

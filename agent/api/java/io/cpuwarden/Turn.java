@@ -28,17 +28,29 @@ public final class Turn {
         this.failure = failure;
     }
 
-    /** @return why the turn ended */
+    /**
+     * Tells the player's state.
+     *
+     * @return why the turn ended
+     */
     public Outcome outcome() {
         return outcome;
     }
 
-    /** @return what the player and its helper threads used in this turn */
+    /**
+     * Tells the turn's cost.
+     *
+     * @return what the player and its helper threads used in this turn
+     */
     public Usage usage() {
         return usage;
     }
 
-    /** @return what the program threw if the outcome is {@code FAILED}, and otherwise null */
+    /**
+     * Tells why the player failed.
+     *
+     * @return what the program threw if the outcome is {@code FAILED}, and otherwise null
+     */
     public Throwable failure() {
         return failure;
     }
