@@ -72,6 +72,9 @@ char *jvm_group_name(JNIEnv *jni, jthreadGroup group);
 jint jvm_thread_status(JNIEnv *jni, jthread thread);
 void jvm_make_daemon(JNIEnv *jni, jthread thread);
 void jvm_clear_interrupt(JNIEnv *jni, jthread thread);
+
+/* StopThread, which on return has set the error pending, and the interrupt flag, on every JDK. */
+bool jvm_stop_thread(jthread thread, jobject error);
 bool jvm_is_virtual(JNIEnv *jni, jobject object);
 bool jvm_is_carrier(JNIEnv *jni, jthread thread);
 

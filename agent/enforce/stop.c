@@ -65,7 +65,7 @@ static void say_unstoppable(JNIEnv *jni, Victim *victim, const Survey *survey, c
  * the next channel that a handler writes to. */
 static bool send_stop(JNIEnv *jni, Victim *victim, jint state) {
     Pursuit *pursuit = victim->pursuit;
-    if ((*jvmti)->StopThread(jvmti, victim->thread, error_for(jni, pursuit)) != JVMTI_ERROR_NONE) {
+    if (!jvm_stop_thread(victim->thread, error_for(jni, pursuit))) {
         return false;
     }
     pursuit->interrupted |= !(state & JVMTI_THREAD_STATE_INTERRUPTED);

@@ -175,6 +175,20 @@ void jvm_clear_interrupt(JNIEnv *jni, jthread thread) {
     }
 }
 
+bool jvm_stop_thread(jthread thread, jobject error) {
+    if ((*jvmti)->StopThread(jvmti, thread, error) != JVMTI_ERROR_NONE) {
+        return false;
+    }
+    /* Older JDKs only queue the stop for the VM thread, so that it could land anywhere later. Any
+     * safepoint operation that is queued behind it waits for it. */
+    jvmtiStackInfo *unused = NULL;
+    if (jvm_feature_version() < 17 &&
+        (*jvmti)->GetThreadListStackTraces(jvmti, 1, &thread, 0, &unused) == JVMTI_ERROR_NONE) {
+        jvm_free(unused);
+    }
+    return true;
+}
+
 static jmethodID scheduler_method(JNIEnv *jni, jthread thread, jobject *scheduler, const char *name,
                                   const char *type) {
     *scheduler = virtual_thread_field(jni, thread, "scheduler", "Ljava/util/concurrent/Executor;");

@@ -203,7 +203,8 @@ static bool await_turn_end(Account *player, int64_t wall_ns, Account *stepper) {
     }
 }
 
-static TurnOutcome play_turn(Account *player, int64_t cpu_ns, int64_t wall_ns, Account *stepper, Instant at) {
+static TurnOutcome play_turn(Account *player, int64_t cpu_ns, int64_t wall_ns, Account *stepper,
+                             Instant at) {
     Turns *turns = player->turns;
     turns->yielded = false;
     turns->is_steady = last_stepped == turns && turns->is_quick;
