@@ -21,7 +21,7 @@ java = custom_target('java',
   install_dir: [get_option('datadir') / 'java', false])
 
 agent_sources = files('entry.c', 'api/natives.c')
-foreach module : ['os', 'jvm', 'meter', 'enforce', 'warden']
+foreach module : ['os', 'jvm', 'meter', 'profile', 'enforce', 'warden']
   subdir(module)
 endforeach
 

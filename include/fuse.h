@@ -12,7 +12,15 @@
 
 #include "os.h"
 
+/* Where blown fuses gather for their listener. */
+typedef struct {
+    struct Fuse *_Atomic blown;
+    void (*ring)(void);  /* called in the signal handler */
+    atomic_bool is_busy; /* the listener cannot come, so no thread waits for it */
+} FuseBoard;
+
 typedef struct Fuse {
+    FuseBoard *board;
     pid_t tid;
     bool open;
     timer_t cpu_timer;
@@ -38,7 +46,7 @@ typedef enum {
 /* Claims a free real-time signal. False, with errno set, when there is none. */
 bool fuse_install(void);
 
-void fuse_init(Fuse *fuse, pid_t tid);
+void fuse_init(Fuse *fuse, pid_t tid, FuseBoard *board);
 
 /* Sets the deadline; INT64_MAX means none. A later deadline than before costs no system call.
  * False when the kernel has no timer to give: the caller must then watch the clock itself. */
@@ -56,7 +64,7 @@ void fuse_quiet(Fuse *fuse);
 void fuse_note_lock(bool held);
 
 /* Takes the list of blown fuses. Call fuse_next_blown once on each. */
-Fuse *fuse_take_blown(void);
+Fuse *fuse_take_blown(FuseBoard *board);
 Fuse *fuse_next_blown(Fuse *fuse);
 
 /* Lets the thread out of its wait. Do this before any call that needs the thread to move. */

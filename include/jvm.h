@@ -77,6 +77,8 @@ void jvm_clear_interrupt(JNIEnv *jni, jthread thread);
 bool jvm_stop_thread(jthread thread, jobject error);
 bool jvm_is_virtual(JNIEnv *jni, jobject object);
 bool jvm_is_carrier(JNIEnv *jni, jthread thread);
+/* A local reference to the virtual thread on a carrier, or NULL. For one calling thread only. */
+jthread jvm_mounted_thread(jthread carrier);
 
 /* Runs `body` on a new daemon thread in the root group, tagged JVM_TAG_AGENT_THREAD. */
 bool jvm_spawn(JNIEnv *jni, const char *name, void (*body)(JNIEnv *jni));

@@ -8,6 +8,7 @@
 #ifndef CPUWARDEN_METER_H
 #define CPUWARDEN_METER_H
 
+#include "counters.h"
 #include "jvm.h"
 #include "os.h"
 #include "snapshot.h"
@@ -50,7 +51,9 @@ typedef struct MeterThread {
     Kind kind;
     int64_t java_id; /* UNKNOWN for a native thread */
     jweak object;
-    struct Runner *_Atomic runner;   /* the warden's, or NULL */
+    struct Runner *_Atomic runner; /* the warden's, or NULL */
+    struct Probe *_Atomic probe;   /* the profile's, or NULL */
+    struct ThreadCounts *_Atomic counts;
     _Atomic int64_t paused_since_ns; /* 0 while it may run */
     _Atomic int64_t paused_total_ns;
 
@@ -131,6 +134,19 @@ Usage meter_own_total(const MeterThread *thread, Usage reading);
  * alive until it names another. */
 void meter_bill_to(MeterThread *thread, Usage reading, AccountLabel *label);
 void meter_mark_paused(MeterThread *thread, bool paused);
+
+/* A new reference to the account that the thread is billed to now, or NULL. */
+AccountLabel *meter_account(MeterThread *thread);
+
+/* The calling thread's counters at one moment, and their counts since. Those are UNKNOWN for a
+ * virtual thread that has left its carrier in between. */
+typedef struct {
+    int64_t tid;
+    int64_t mounted_at_cpu_ns;
+    CounterReading readings[CONFIG_MAX_COUNTERS];
+} CounterMark;
+void meter_mark_counters(CounterMark *mark);
+void meter_count_since(const CounterMark *mark, int64_t counts[CONFIG_MAX_COUNTERS]);
 
 /* All GC pauses so far, one that is under way included. Any thread. */
 int64_t meter_gc_pause_ns(int64_t now_ns);

@@ -145,3 +145,30 @@ NATIVE(void, read, jlongArray usage) {
     give_spending(jni, usage,
                   (Spending){total.cpu_ns, now_ns, meter_gc_pause_ns(now_ns), total.alloc_bytes});
 }
+
+NATIVE(jstring, counterName, jint index) {
+    return (size_t)index < counters_chosen() ? (*jni)->NewStringUTF(jni, counters_name(index))
+                                             : NULL;
+}
+
+enum { MARK_LONGS = sizeof(CounterMark) / sizeof(jlong) };
+
+NATIVE(jlongArray, markCounters) {
+    jlongArray array = (*jni)->NewLongArray(jni, MARK_LONGS);
+    if (array != NULL) {
+        CounterMark mark;
+        meter_mark_counters(&mark);
+        (*jni)->SetLongArrayRegion(jni, array, 0, MARK_LONGS, (const jlong *)&mark);
+    }
+    return array;
+}
+
+NATIVE(void, countSince, jlongArray array, jlongArray counts) {
+    CounterMark mark = {0};
+    jlong values[CONFIG_MAX_COUNTERS];
+    (*jni)->GetLongArrayRegion(jni, array, 0, MARK_LONGS, (jlong *)&mark);
+    if (!(*jni)->ExceptionCheck(jni)) {
+        meter_count_since(&mark, values);
+        (*jni)->SetLongArrayRegion(jni, counts, 0, (jsize)counters_chosen(), values);
+    }
+}

@@ -96,6 +96,15 @@ bool jvm_listen(int event, JvmCallback callback) {
     return jvm_set_callback(event, callback) && enable(event);
 }
 
+static void free_extension(char *id, char *description, jvmtiParamInfo *parameters, jint count) {
+    for (jint i = 0; i < count; i++) {
+        jvm_free(parameters[i].name);
+    }
+    jvm_free(parameters);
+    jvm_free(description);
+    jvm_free(id);
+}
+
 bool jvm_listen_to_extension(const char *id, JvmCallback callback) {
     jint count = 0;
     jvmtiExtensionEventInfo *events = NULL;
@@ -108,15 +117,33 @@ bool jvm_listen_to_extension(const char *id, JvmCallback callback) {
                             jvmti, index, (jvmtiExtensionEvent)callback) == JVMTI_ERROR_NONE &&
                         enable(index);
         }
-        for (jint parameter = 0; parameter < events[i].param_count; parameter++) {
-            jvm_free(events[i].params[parameter].name);
-        }
-        jvm_free(events[i].params);
-        jvm_free(events[i].short_description);
-        jvm_free(events[i].id);
+        free_extension(events[i].id, events[i].short_description, events[i].params,
+                       events[i].param_count);
     }
     jvm_free(events);
     return listening;
+}
+
+static jvmtiExtensionFunction find_extension(const char *id) {
+    jint count = 0;
+    jvmtiExtensionFunctionInfo *functions = NULL;
+    jvmtiExtensionFunction found = NULL;
+    (*jvmti)->GetExtensionFunctions(jvmti, &count, &functions);
+    for (jint i = 0; i < count; i++) {
+        found = strcmp(functions[i].id, id) == 0 ? functions[i].func : found;
+        free_extension(functions[i].id, functions[i].short_description, functions[i].params,
+                       functions[i].param_count);
+        jvm_free(functions[i].errors);
+    }
+    jvm_free(functions);
+    return found;
+}
+
+jthread jvm_mounted_thread(jthread carrier) {
+    static jvmtiExtensionFunction get;
+    jthread mounted = NULL;
+    get = get != NULL ? get : find_extension("com.sun.hotspot.functions.GetVirtualThread");
+    return get != NULL && get(jvmti, carrier, &mounted) == JVMTI_ERROR_NONE ? mounted : NULL;
 }
 
 void jvm_begin_exit(void) {

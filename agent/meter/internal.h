@@ -51,6 +51,21 @@ void poll_explain(int64_t cpu_ns);
 /* native_names.c: names and kinds for the native threads in the list that lack them. */
 void native_names_resolve(JNIEnv *jni, MeterThread *threads);
 
+/* rows.c: the part of `value`, which may be UNKNOWN, that goes with `part` of the `whole`. */
+int64_t share_by_cpu(int64_t value, int64_t part, int64_t whole);
+
+/* counts.c. A Java thread stops its own counters. */
+void counts_start(MeterThread *thread);
+void counts_stop(MeterThread *thread);
+void counts_free(MeterThread *thread);
+
+/* For the reporting thread: a row's cells, or NULL for unknown. They last until they are released.
+ * counts_split takes its part off `whole`. */
+const int64_t *counts_take(MeterThread *thread, bool ended, int64_t cpu_ns);
+const int64_t *counts_split(const int64_t *whole, int64_t part_ns, int64_t whole_ns);
+const int64_t *counts_sum(const int64_t *some, const int64_t *more);
+void counts_release_cells(void);
+
 /* gc.c */
 typedef struct {
     int64_t count, total_ns, longest_ns;

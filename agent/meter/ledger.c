@@ -108,6 +108,13 @@ void meter_bill_to(MeterThread *thread, Usage reading, AccountLabel *label) {
     thread_unlock(thread);
 }
 
+AccountLabel *meter_account(MeterThread *thread) {
+    thread_lock(thread);
+    AccountLabel *label = label_retain(thread->payer.label);
+    thread_unlock(thread);
+    return label;
+}
+
 Slice *ledger_take(MeterThread *thread) {
     bill(thread, thread->last);
     if (thread->payer.label != NULL) {

@@ -54,6 +54,7 @@ static void thread_free(JNIEnv *jni, MeterThread *thread) {
     if (thread->name_object != NULL) {
         (*jni)->DeleteWeakGlobalRef(jni, thread->name_object);
     }
+    counts_free(thread);
     ledger_free(thread->slices);
     free(thread->name);
     free(thread->final_name);
@@ -161,6 +162,7 @@ static MeterThread *add_java_thread(JNIEnv *jni, jthread object, pid_t tid, bool
         return NULL;
     }
     describe(jni, thread, object);
+    counts_start(thread);
     thread->record = jvm_thread_record(jni, object);
     pthread_mutex_lock(&registry_lock);
     MeterThread *earlier = find(tid);
@@ -235,6 +237,7 @@ static void JNICALL on_thread_end(jvmtiEnv *env, JNIEnv *jni, jthread object) {
     Usage reading = meter_read(thread);
     meter_hooks->ending(jni, thread, reading);
     pthread_setspecific(current_key, NULL);
+    counts_stop(thread);
     /* Each of these costs more than a very short thread did. */
     bool ran_long = reading.cpu_ns - thread->base_cpu_ns >= NS_PER_MS;
     CpuSplit split = ran_long ? os_thread_split(thread->tid) : (CpuSplit){0, 0};

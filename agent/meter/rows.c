@@ -12,6 +12,7 @@
 typedef struct {
     Payer payer;
     Usage interval;
+    const int64_t *counters;
     int64_t cpu_total_ns;
     UT_hash_handle hh;
 } VirtualSum;
@@ -31,6 +32,7 @@ void meter_release_rows(JNIEnv *jni) {
     }
     vector_free(&taken_slices);
     vector_free(&rows);
+    counts_release_cells();
     while (ended_threads != NULL) {
         MeterThread *thread = ended_threads;
         ended_threads = thread->next;
@@ -51,7 +53,7 @@ static void add_row(JvmRow *jvm, const ThreadRow *row) {
     }
 }
 
-static int64_t share(int64_t value, int64_t part, int64_t whole) {
+int64_t share_by_cpu(int64_t value, int64_t part, int64_t whole) {
     return value == UNKNOWN || part >= whole ? value
                                              : (int64_t)((double)value * part / (double)whole);
 }
@@ -60,9 +62,10 @@ static int64_t share(int64_t value, int64_t part, int64_t whole) {
 static ThreadRow split_off(ThreadRow *rest, Usage usage) {
     ThreadRow part = *rest;
     part.cpu_ns = min_int64(usage.cpu_ns, rest->cpu_ns);
-    part.user_ns = share(rest->user_ns, part.cpu_ns, rest->cpu_ns);
-    part.runqueue_ns = share(rest->runqueue_ns, part.cpu_ns, rest->cpu_ns);
+    part.user_ns = share_by_cpu(rest->user_ns, part.cpu_ns, rest->cpu_ns);
+    part.runqueue_ns = share_by_cpu(rest->runqueue_ns, part.cpu_ns, rest->cpu_ns);
     part.alloc_bytes = min_int64(usage.alloc_bytes, rest->alloc_bytes);
+    part.counters = counts_split(rest->counters, part.cpu_ns, rest->cpu_ns);
     rest->cpu_ns -= part.cpu_ns;
     if (part.user_ns != UNKNOWN) {
         part.system_ns = part.cpu_ns - part.user_ns;
@@ -72,7 +75,6 @@ static ThreadRow split_off(ThreadRow *rest, Usage usage) {
     rest->runqueue_ns -= part.runqueue_ns != UNKNOWN ? part.runqueue_ns : 0;
     rest->alloc_bytes -= part.alloc_bytes != UNKNOWN ? part.alloc_bytes : 0;
     rest->throttled_ns = 0;
-    rest->counters = NULL;
     return part;
 }
 
@@ -115,6 +117,7 @@ static void add_virtual_rows(JvmRow *jvm) {
                 summed_row(virtual_pool_name(sum->payer.pool), KIND_VIRTUAL, sum->interval.cpu_ns);
             row.account = label != NULL ? label->text : NULL;
             row.cpu_total_ns = sum->cpu_total_ns += sum->interval.cpu_ns;
+            row.counters = sum->counters;
             row.alloc_bytes = sum->interval.alloc_bytes;
             add_row(jvm, &row);
             sum->interval = (Usage){0};
@@ -153,7 +156,7 @@ static void fill_split(MeterThread *thread, bool ended, ThreadRow *row) {
         ticks = thread->reported_split;
     }
     if (ticks.all_ns > 0 || row->cpu_ns == 0) {
-        row->user_ns = share(row->cpu_ns, ticks.user_ns, ticks.all_ns);
+        row->user_ns = share_by_cpu(row->cpu_ns, ticks.user_ns, ticks.all_ns);
         row->system_ns = row->cpu_ns - row->user_ns;
     }
 }
@@ -194,6 +197,7 @@ static ThreadRow whole_row(JNIEnv *jni, MeterThread *thread, bool ended, Usage b
         row.alloc_bytes = billed.alloc_bytes - thread->reported.alloc_bytes;
     }
     thread->reported = billed;
+    row.counters = counts_take(thread, ended, row.cpu_ns);
     fill_split(thread, ended, &row);
     fill_runqueue(thread, ended, &row);
     return row;
@@ -205,11 +209,12 @@ static void move_to_virtual_sums(MeterThread *thread, ThreadRow *row, Slice *sli
         VirtualSum *sum = slice->payer.pool != NULL ? virtual_sum(slice->payer) : NULL;
         if (sum != NULL) {
             ThreadRow part = split_off(row, slice->usage);
+            sum->counters =
+                sum->interval.cpu_ns > 0 ? counts_sum(sum->counters, part.counters) : part.counters;
             sum->interval.cpu_ns += part.cpu_ns;
             sum->interval.alloc_bytes += part.alloc_bytes;
             thread->carried_ns += part.cpu_ns;
             row->cpu_total_ns -= part.cpu_ns;
-            row->counters = part.counters;
         }
     }
 }

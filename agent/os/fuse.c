@@ -1,6 +1,5 @@
 #include "fuse.h"
 
-#include "alarm.h"
 #include "limits_spec.h"
 
 #include <errno.h>
@@ -22,7 +21,6 @@
 enum { IDLE_CHECKS_BEFORE_SLEEP = 3 };
 
 static int signal_number;
-static _Atomic(Fuse *) blown_fuses;
 static _Atomic uintptr_t lock_holder;
 
 static void set_timer(timer_t timer, int64_t due_ns) {
@@ -68,12 +66,13 @@ static void blow(Fuse *fuse, int64_t now_ns) {
     bool hold = fuse->precise && lock_holder != (uintptr_t)pthread_self();
     atomic_store(&fuse->held, hold);
     if (!atomic_exchange(&fuse->blown, true)) {
-        fuse->next_blown = atomic_load(&blown_fuses);
-        while (!atomic_compare_exchange_weak(&blown_fuses, &fuse->next_blown, fuse)) {
+        fuse->next_blown = atomic_load(&fuse->board->blown);
+        while (!atomic_compare_exchange_weak(&fuse->board->blown, &fuse->next_blown, fuse)) {
         }
     }
-    alarm_ring();
-    while (atomic_load(&fuse->held) && os_wait(&fuse->held, 1, now_ns + HOLD_NS)) {
+    hold &= !atomic_load(&fuse->board->is_busy);
+    fuse->board->ring();
+    while (hold && atomic_load(&fuse->held) && os_wait(&fuse->held, 1, now_ns + HOLD_NS)) {
     }
     atomic_store(&fuse->held, 0);
 }
@@ -136,8 +135,9 @@ bool fuse_install(void) {
     return signal_number != 0;
 }
 
-void fuse_init(Fuse *fuse, pid_t tid) {
-    *fuse = (Fuse){.tid = tid,
+void fuse_init(Fuse *fuse, pid_t tid, FuseBoard *board) {
+    *fuse = (Fuse){.board = board,
+                   .tid = tid,
                    .deadline_cpu_ns = INT64_MAX,
                    .wall_timer_due_ns = INT64_MAX,
                    .cpu_timer_due_cpu_ns = INT64_MAX};
@@ -189,8 +189,8 @@ void fuse_note_lock(bool held) {
     atomic_store_explicit(&lock_holder, held ? (uintptr_t)pthread_self() : 0, memory_order_relaxed);
 }
 
-Fuse *fuse_take_blown(void) {
-    return atomic_exchange(&blown_fuses, NULL);
+Fuse *fuse_take_blown(FuseBoard *board) {
+    return atomic_exchange(&board->blown, NULL);
 }
 
 Fuse *fuse_next_blown(Fuse *fuse) {

@@ -1,1 +1,1 @@
-agent_sources += files('alarm.c', 'clock.c', 'fuse.c', 'procfs.c', 'scheduler.c')
+agent_sources += files('alarm.c', 'clock.c', 'counters.c', 'fuse.c', 'procfs.c', 'scheduler.c')

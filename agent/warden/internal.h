@@ -309,6 +309,7 @@ void reporter_note_options(const Config *config);
 
 /* Matches every platform thread against the rules. */
 void reporter_enrol(JNIEnv *jni);
+void reporter_each_thread(JNIEnv *jni, void (*visit)(JNIEnv *, MeterThread *, jthread));
 void reporter_await(int wanted, int64_t timeout_ns);
 
 #endif

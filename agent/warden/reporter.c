@@ -3,6 +3,7 @@
 #include "internal.h"
 
 #include "hotspot.h"
+#include "profile.h"
 #include "report.h"
 
 /* Compiler threads come and go, and would take their CPU with them in a longer interval. */
@@ -41,10 +42,14 @@ void reporter_await(int wanted, int64_t timeout_ns) {
     }
 }
 
-void reporter_enrol(JNIEnv *jni) {
+void reporter_each_thread(JNIEnv *jni, void (*visit)(JNIEnv *, MeterThread *, jthread)) {
     (*jvmti)->RawMonitorEnter(jvmti, list_lock);
-    meter_each_java_thread(jni, membership_match);
+    meter_each_java_thread(jni, visit);
     (*jvmti)->RawMonitorExit(jvmti, list_lock);
+}
+
+void reporter_enrol(JNIEnv *jni) {
+    reporter_each_thread(jni, membership_match);
 }
 
 void reporter_note_options(const Config *config) {
@@ -147,6 +152,7 @@ static void run_reporter(JNIEnv *jni) {
         int64_t now_ns = os_now_ns();
         if (now_ns >= dump_due_ns || (wanted & (REQUEST_DUMP | REQUEST_FINISH))) {
             dump(jni, report, wanted & REQUEST_FINISH);
+            profile_write(report, wanted & (REQUEST_DUMP | REQUEST_FINISH));
             poll_due_ns = now_ns + LONGEST_POLL_NS + RENAME_DELAY_NS;
         } else if (now_ns >= poll_due_ns) {
             (*jvmti)->RawMonitorEnter(jvmti, list_lock);

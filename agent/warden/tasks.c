@@ -1,6 +1,9 @@
 /* Tasks and the OS threads that run them: their lifetime, and charging what they use. */
 #include "internal.h"
 
+#include "alarm.h"
+
+static FuseBoard board = {.ring = alarm_ring};
 static Runner *runners;
 
 /* In MeterThread.runner once the thread is ending, so that nobody gives it a new one. */
@@ -38,7 +41,7 @@ static Runner *runner_for(MeterThread *thread) {
         free(fresh);
         return NULL;
     }
-    fuse_init(&fresh->fuse, thread->tid);
+    fuse_init(&fresh->fuse, thread->tid, &board);
     fresh->meter = thread;
     DL_APPEND(runners, fresh);
     return fresh;
@@ -255,7 +258,7 @@ void tasks_on_virtual_ending(JNIEnv *jni, MeterVirtual *thread) {
 }
 
 void tasks_collect_blown(void) {
-    for (Fuse *fuse = fuse_take_blown(); fuse != NULL;) {
+    for (Fuse *fuse = fuse_take_blown(&board); fuse != NULL;) {
         Runner *runner = (Runner *)fuse;
         fuse = fuse_next_blown(fuse);
         if (runner->task != NULL) {

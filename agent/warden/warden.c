@@ -1,6 +1,8 @@
 /* Starts the parts that the options call for, and no others. */
 #include "internal.h"
 
+#include "profile.h"
+
 #define DUMP_WAIT_NS (2 * NS_PER_S)
 #define EXIT_WAIT_NS (5 * NS_PER_S)
 
@@ -124,14 +126,35 @@ static void request_dump(void) {
     reporter_request(REQUEST_DUMP);
 }
 
+static bool start_profile(JNIEnv *jni, const Config *config, char error[CONFIG_ERROR_BYTES]) {
+    if (config->methods_ns == 0) {
+        return true;
+    }
+    if (!profile_start(jni, config->methods_ns)) {
+        return fail(error, "sample methods");
+    }
+    reporter_each_thread(jni, profile_follow_older);
+    return true;
+}
+
+static void on_started(JNIEnv *jni, MeterThread *thread, jthread object) {
+    profile_on_started(jni, thread, object);
+    membership_on_started(jni, thread, object);
+}
+
+static void on_ending(JNIEnv *jni, MeterThread *thread) {
+    profile_on_ending(thread);
+    tasks_on_ending(jni, thread);
+}
+
 bool warden_prepare(bool attaching) {
     return meter_prepare(attaching) && reporter_prepare();
 }
 
 bool warden_start(JNIEnv *jni, Config *config, bool attaching, char error[CONFIG_ERROR_BYTES]) {
-    static const MeterHooks HOOKS = {.started = membership_on_started,
+    static const MeterHooks HOOKS = {.started = on_started,
                                      .renamed = membership_match,
-                                     .ending = tasks_on_ending,
+                                     .ending = on_ending,
                                      .virtual_started = membership_on_virtual_started,
                                      .mounted = tasks_on_mounted,
                                      .unmounting = tasks_on_unmounting,
@@ -145,13 +168,14 @@ bool warden_start(JNIEnv *jni, Config *config, bool attaching, char error[CONFIG
     warden_lock();
     rules_retain(); /* for good: the reporter keeps this Config's settings */
     warden_unlock();
+    counters_choose(config->counters, config->counter_count);
     if (!jvm_bind_thread_fields(jni) || !meter_start(jni, &HOOKS)) {
         return fail(error, "follow the threads");
     }
     if (!reporter_start(jni, config)) {
         return fail(error, "start a thread");
     }
-    if (needs.accounts && !start_accounts(jni, error)) {
+    if ((needs.accounts && !start_accounts(jni, error)) || !start_profile(jni, config, error)) {
         return false;
     }
     apply(jni, needs);
@@ -161,7 +185,7 @@ bool warden_start(JNIEnv *jni, Config *config, bool attaching, char error[CONFIG
 bool warden_replace_rules(JNIEnv *jni, Config *config, char error[CONFIG_ERROR_BYTES]) {
     Needs needs = needs_of(config);
     needs.api &= jvm_has(POWER_STEP) || config->api;
-    if (needs.accounts && !start_accounts(jni, error)) {
+    if ((needs.accounts && !start_accounts(jni, error)) || !start_profile(jni, config, error)) {
         config_free(config);
         return false;
     }
@@ -179,6 +203,7 @@ void warden_dump(void) {
 
 void warden_shut_down(void) {
     jvm_begin_exit();
+    profile_shut_down();
     warden_lock();
     tasks_notice_exit();
     enforcers_shut_down();

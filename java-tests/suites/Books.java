@@ -26,7 +26,8 @@ final class Books {
         assertAtMost(0.02 * processNs, otherNs, "other_cpu_ns");
         assertBetween(0.99 * processNs, 1.01 * processNs, threads.sum("cpu_ns") + otherNs,
                 "all threads and other");
-        assertEquals(dumps.sum("app_cpu_ns"), threads.where("kind", "app").sum("cpu_ns"), "app threads");
+        assertEquals(dumps.sum("app_cpu_ns"),
+                threads.where(row -> row.text("kind").matches("app|virtual")).sum("cpu_ns"), "app threads");
         Rows budgets = run.budgets();
         for (String account : budgets.distinct("account")) {
             long membersNs = threads.where("account", account).sum("cpu_ns");

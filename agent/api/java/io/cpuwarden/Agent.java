@@ -103,4 +103,12 @@ final class Agent {
 
     /** The calling thread's totals so far. */
     static native void read(long[] usage);
+
+    /** Null past the last. */
+    static native String counterName(int index);
+
+    static native long[] markCounters();
+
+    /** A count that is not known is negative. */
+    static native void countSince(long[] mark, long[] counts);
 }

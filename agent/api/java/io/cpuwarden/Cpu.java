@@ -1,9 +1,13 @@
 package io.cpuwarden;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 
 /** The calling thread's view of its CPU. Guests may be given this class freely. */
 public final class Cpu {
+    private static volatile String[] counterNames;
+
     private Cpu() {}
 
     /**
@@ -50,12 +54,29 @@ public final class Cpu {
         Agent.requireLoaded();
         long[] before = new long[Usage.FIGURES];
         long[] after = new long[Usage.FIGURES];
+        String[] names = counterNames();
+        long[] counts = new long[names.length];
+        long[] mark = names.length > 0 ? Agent.markCounters() : null;
         Agent.read(before);
         task.run();
         Agent.read(after);
+        if (mark != null) {
+            Agent.countSince(mark, counts);
+        }
         for (int i = 0; i < after.length; i++) {
             after[i] -= before[i];
         }
-        return new Usage(after);
+        return new Usage(after, names, counts);
+    }
+
+    private static String[] counterNames() {
+        if (counterNames == null) {
+            List<String> names = new ArrayList<>();
+            for (String name; (name = Agent.counterName(names.size())) != null;) {
+                names.add(name);
+            }
+            counterNames = names.toArray(new String[0]);
+        }
+        return counterNames;
     }
 }

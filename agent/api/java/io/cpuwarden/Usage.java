@@ -2,6 +2,7 @@ package io.cpuwarden;
 
 import java.io.Serializable;
 import java.time.Duration;
+import java.util.OptionalLong;
 
 /** What some code used. */
 public final class Usage implements Serializable {
@@ -17,8 +18,20 @@ public final class Usage implements Serializable {
     /** The figures, by the places above. */
     private final long[] figures;
 
+    /** The counters' names, as in the agent's options. */
+    private final String[] counterNames;
+
+    /** Their counts; negative where unknown. */
+    private final long[] counts;
+
     Usage(long[] figures) {
+        this(figures, new String[0], new long[0]);
+    }
+
+    Usage(long[] figures, String[] counterNames, long[] counts) {
         this.figures = figures;
+        this.counterNames = counterNames;
+        this.counts = counts;
     }
 
     /** @return CPU time, in user and system mode */
@@ -39,6 +52,22 @@ public final class Usage implements Serializable {
     /** @return bytes allocated on the heap, whether or not they are still in use */
     public long allocatedBytes() {
         return figures[ALLOCATED];
+    }
+
+    /**
+     * One of the thread's performance counters. Only {@link Cpu#measure} reads them.
+     *
+     * @param name a name from the agent's {@code counters=} option
+     * @return its count; empty if it is not in that option, if the machine does not offer it, or if
+     *     a virtual thread left its carrier meanwhile
+     */
+    public OptionalLong counter(String name) {
+        for (int i = 0; i < counts.length; i++) {
+            if (name.equalsIgnoreCase(counterNames[i]) && counts[i] >= 0) {
+                return OptionalLong.of(counts[i]);
+            }
+        }
+        return OptionalLong.empty();
     }
 
     @Override

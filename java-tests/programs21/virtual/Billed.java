@@ -1,0 +1,95 @@
+package virtual;
+
+import common.Work;
+import io.cpuwarden.Cpu;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.locks.LockSupport;
+import profile.Counted;
+import profile.Loops;
+
+/** Virtual threads that only use CPU. The argument names the load. */
+public final class Billed {
+    private Billed() {}
+
+    public static void main(String[] arguments) throws Exception {
+        switch (arguments[0]) {
+            case "shares" -> shares();
+            case "spinner" -> {
+                start("spinner", Work::spinForever);
+                Work.readLine();
+            }
+            case "million" -> million();
+            case "brief" -> flood("brief-", 3000, () -> {
+                Loops.heavy(Loops.ROUNDS_PER_MS * 3 / 8);
+                Loops.light(Loops.ROUNDS_PER_MS / 8);
+            });
+            default -> start("counted", Billed::counted).join();
+        }
+    }
+
+    static Thread start(String name, Runnable body) {
+        return Thread.ofVirtual().name(name).start(body);
+    }
+
+    /** Uses that much CPU by the agent's reading, since the JDK has none for virtual threads. */
+    static void burnMs(long cpuMs) {
+        for (long endNs = Cpu.nanos() + cpuMs * Work.MS; Cpu.nanos() < endNs;) {
+            Work.compute();
+        }
+    }
+
+    private static void shares() throws InterruptedException {
+        for (int i = 0; i < 2000; i++) {
+            Work.compute();
+        }
+        Thread one = start("one-1", () -> takeTurns(1));
+        start("three-1", () -> takeTurns(3)).join();
+        one.join();
+        Thread carrier = Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().matches("ForkJoinPool-1-worker-.*")).findFirst().orElseThrow();
+        Work.print("carrier", Work.cpuNs(carrier));
+    }
+
+    private static void takeTurns(int share) {
+        for (int turn = 0; turn < 1000; turn++) {
+            for (int i = 0; i < 5 * share; i++) {
+                Work.compute();
+            }
+            Thread.yield();
+        }
+        Work.print("nanos" + share, Cpu.nanos());
+    }
+
+    private static void flood(String prefix, int count, Runnable body) {
+        int width = 100;
+        Semaphore room = new Semaphore(width);
+        for (int i = 0; i < count; i++) {
+            room.acquireUninterruptibly();
+            start(prefix + i, () -> {
+                body.run();
+                room.release();
+            });
+        }
+        room.acquireUninterruptibly(width);
+    }
+
+    private static void million() throws Exception {
+        flood("tiny-", 200_000, () -> {});
+        long before = residentKiB();
+        flood("tiny-", 800_000, () -> {});
+        Work.print("grown KiB", residentKiB() - before);
+    }
+
+    private static long residentKiB() throws Exception {
+        return Files.readAllLines(Path.of("/proc/self/status")).stream().filter(line -> line.startsWith("VmRSS"))
+                .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", ""))).sum();
+    }
+
+    private static void counted() {
+        Counted.print(Cpu.measure(() -> burnMs(100)));
+        Work.print("across a sleep",
+                Cpu.measure(() -> LockSupport.parkNanos(20 * Work.MS)).counter("task-clock").orElse(-1));
+    }
+}
