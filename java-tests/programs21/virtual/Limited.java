@@ -142,7 +142,7 @@ public final class Limited {
                     usedNs.add(e.usage().cpu().toNanos());
                 }
                 // Asleep, it pays nothing for its neighbour, and it meets no late stop or interrupt.
-                budget.call(Duration.ofMillis(50), () -> sleep(2));
+                budget.run(Duration.ofMillis(50), () -> sleep(2));
             }
         }
         usedNs.sort(null);
@@ -151,10 +151,9 @@ public final class Limited {
         Work.print("median", usedNs.get(usedNs.size() / 2));
     }
 
-    private static Void sleep(long ms) {
+    private static void sleep(long ms) {
         try {
             Thread.sleep(ms);
-            return null;
         } catch (InterruptedException e) {
             throw new IllegalStateException(e);
         }
