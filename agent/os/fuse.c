@@ -19,6 +19,7 @@
 /* A thread that runs in short bursts is seldom this lucky with the ticks by chance. */
 #define EVADED_NS (40 * NS_PER_MS)
 enum { IDLE_CHECKS_BEFORE_SLEEP = 3 };
+enum { FREE, HELD, WAKING };
 
 static int signal_number;
 static _Atomic uintptr_t lock_holder;
@@ -64,7 +65,7 @@ static void arm(Fuse *fuse, int64_t deadline_cpu_ns, int64_t cpu_ns, int64_t now
 
 static void blow(Fuse *fuse, int64_t now_ns) {
     bool hold = fuse->precise && lock_holder != (uintptr_t)pthread_self();
-    atomic_store(&fuse->held, hold);
+    atomic_store(&fuse->held, hold ? HELD : FREE);
     if (!atomic_exchange(&fuse->blown, true)) {
         fuse->next_blown = atomic_load(&fuse->board->blown);
         while (!atomic_compare_exchange_weak(&fuse->board->blown, &fuse->next_blown, fuse)) {
@@ -72,9 +73,13 @@ static void blow(Fuse *fuse, int64_t now_ns) {
     }
     hold &= !atomic_load(&fuse->board->is_busy);
     fuse->board->ring();
-    while (hold && atomic_load(&fuse->held) && os_wait(&fuse->held, 1, now_ns + HOLD_NS)) {
+    while (hold && fuse->held == HELD && os_wait(&fuse->held, HELD, now_ns + HOLD_NS)) {
     }
-    atomic_store(&fuse->held, 0);
+    /* It has taken the core of the listener that woke it, and gives it back. */
+    while (fuse->held == WAKING && os_now_ns() < now_ns + HOLD_NS) {
+        os_wait(&fuse->held, WAKING, os_now_ns() + SHORTEST_TIMER_NS);
+    }
+    atomic_store(&fuse->held, FREE);
 }
 
 static FuseMode observe(Fuse *fuse, int64_t cpu_ns, int64_t now_ns, bool woken_by_cpu) {
@@ -200,8 +205,11 @@ Fuse *fuse_next_blown(Fuse *fuse) {
 }
 
 void fuse_release(Fuse *fuse) {
-    if (atomic_load(&fuse->held) && atomic_exchange(&fuse->held, 0)) {
+    int held = HELD;
+    int waking = WAKING;
+    if (atomic_compare_exchange_strong(&fuse->held, &held, WAKING)) {
         os_wake_all(&fuse->held);
+        atomic_compare_exchange_strong(&fuse->held, &waking, FREE);
     }
 }
 

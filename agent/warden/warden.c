@@ -142,9 +142,9 @@ static void on_started(JNIEnv *jni, MeterThread *thread, jthread object) {
     membership_on_started(jni, thread, object);
 }
 
-static void on_ending(JNIEnv *jni, MeterThread *thread) {
+static void on_ending(JNIEnv *jni, MeterThread *thread, Usage final_reading) {
     profile_on_ending(thread);
-    tasks_on_ending(jni, thread);
+    tasks_on_ending(jni, thread, final_reading);
 }
 
 bool warden_prepare(bool attaching) {
