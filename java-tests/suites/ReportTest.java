@@ -58,8 +58,9 @@ class ReportTest {
     @OnJdks(once = true)
     void formatOneOpens(Jvm jvm) {
         String text = report(jvm, FIXTURE);
-        assertTrue(text.startsWith("It is your code, not GC: the application used 83.8% of the CPU and GC 3.0%"), text);
+        assertTrue(text.startsWith("It is your code, not GC: the application used 81.7% of the CPU and GC 11.8%"), text);
         assertTrue(text.lines().anyMatch(line -> line.matches(".* 1  closed +plugins/plugin-coupons")), text);
+        assertTrue(text.contains("31.9%  common.Work.compute  [indexer/indexer]"), text);
     }
 
     @OnJdks(once = true)

@@ -183,7 +183,7 @@ function showMethods() {
     return;
   }
   addTable(byId('methods'), run.methods, [
-    ['method', row => [row.name, element('small', '', row.account)]],
+    ['method', row => [row.name.split('.').slice(-2).join('.'), element('small', '', row.account)]],
     ['with callees', row => duration(row.total)],
     ['self', row => duration(row.cpu)],
     shareColumn(run.sampled),
