@@ -34,6 +34,7 @@ typedef struct Fuse {
     int idle_checks;
     atomic_int held;
     atomic_bool blown;
+    _Atomic uintptr_t blown_at; /* the interrupted instruction, or 0 */
     struct Fuse *next_blown;
 } Fuse;
 

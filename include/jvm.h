@@ -25,6 +25,7 @@ typedef enum {
     POWER_STOP,
     POWER_STEP,    /* only at start-up */
     POWER_SUSPEND, /* only one agent may hold it, so ask after a debugger has had its chance */
+    POWER_MAP_CODE,
     POWER_PATCH,
     POWER_COUNT
 } JvmPower;

@@ -12,6 +12,7 @@
 /* While loading or attaching; again, to change the period. Then give every thread that already runs
  * to profile_follow_older. */
 bool profile_start(JNIEnv *jni, int64_t period_ns);
+int64_t profile_period_ns(void); /* 0 while it is off */
 void profile_follow_older(JNIEnv *jni, MeterThread *thread, jthread object);
 
 /* On the thread concerned. They do nothing before profile_start. */

@@ -63,6 +63,9 @@ bool jvm_acquire(JvmPower power) {
         wanted.can_generate_single_step_events = 1;
         wanted.can_force_early_return = 1;
         break;
+    case POWER_MAP_CODE:
+        wanted.can_generate_compiled_method_load_events = 1;
+        break;
     case POWER_SUSPEND:
         wanted.can_suspend = 1;
         break;

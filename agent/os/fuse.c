@@ -94,9 +94,19 @@ static FuseMode observe(Fuse *fuse, int64_t cpu_ns, int64_t now_ns, bool woken_b
     return fuse->idle_checks < IDLE_CHECKS_BEFORE_SLEEP ? FUSE_RUNNING : FUSE_DORMANT;
 }
 
+static uintptr_t instruction_of(const ucontext_t *context) {
+#if defined(__x86_64__)
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+#elif defined(__aarch64__)
+    return context->uc_mcontext.pc;
+#else
+    (void)context;
+    return 0;
+#endif
+}
+
 static void on_signal(int number, siginfo_t *info, void *context) {
     (void)number;
-    (void)context;
     if (info->si_code != SI_TIMER) {
         return;
     }
@@ -114,6 +124,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     FuseMode mode = observe(fuse, cpu_ns, now_ns, woken_by_cpu);
     int64_t deadline_cpu_ns = atomic_load(&fuse->deadline_cpu_ns);
     if (cpu_ns >= deadline_cpu_ns) {
+        fuse->blown_at = instruction_of(context);
         blow(fuse, now_ns);
     } else if (deadline_cpu_ns != INT64_MAX) {
         arm(fuse, deadline_cpu_ns, cpu_ns, now_ns, mode);

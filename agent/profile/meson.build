@@ -1,1 +1,1 @@
-agent_sources += files('sampler.c', 'stacks.c')
+agent_sources += files('code_map.c', 'sampler.c', 'stacks.c', 'trace.c')

@@ -3,9 +3,10 @@
 #include "profile.h"
 
 #include "budget.h"
+#include "code_map.h"
 #include "fuse.h"
 #include "methods.h"
-#include "stacks.h"
+#include "trace.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -130,44 +131,18 @@ void profile_on_ending(MeterThread *thread) {
     }
 }
 
-/* Whether the stack shows where the thread went to wait after the fuse blew. */
-static bool is_waiting(JNIEnv *jni, jthread thread, pid_t tid, jmethodID top) {
-    jint state = 0;
-    (*jvmti)->GetThreadState(jvmti, thread, &state);
-    unsigned traits = method_traits(jni, top, NULL);
-    return (traits & METHOD_PLAIN_WAIT) || (state & JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER) ||
-           ((traits & METHOD_FRAGILE) && !(state & JVMTI_THREAD_STATE_RUNNABLE)) ||
-           ((traits & METHOD_NATIVE) && os_thread_is_asleep(tid));
-}
-
-/* 0 for a miss. */
-static int read_stack(JNIEnv *jni, const Probe *probe, jvmtiFrameInfo frames[STACK_DEPTH]) {
-    jthread platform = (*jni)->NewLocalRef(jni, probe->object);
-    jthread mounted = platform != NULL && probe->is_carrier ? jvm_mounted_thread(platform) : NULL;
-    jthread thread = mounted != NULL ? mounted : platform;
-    jint count = 0;
-    if (thread == NULL ||
-        (*jvmti)->GetStackTrace(jvmti, thread, 0, STACK_DEPTH, frames, &count) !=
-            JVMTI_ERROR_NONE ||
-        (count > 0 && is_waiting(jni, thread, probe->fuse.tid, frames[0].method))) {
-        count = 0;
-    }
-    (*jni)->DeleteLocalRef(jni, mounted);
-    (*jni)->DeleteLocalRef(jni, platform);
-    return count;
-}
-
 /* Sets the fuse again, and returns the CPU that this sample stands for. After a miss that is 0, and
  * the CPU waits for another try. */
-static int64_t plan_next(Probe *probe, bool missed) {
+static int64_t plan_next(Probe *probe, const Trace *trace) {
     static uint32_t jitter;
     int64_t weight_ns = 0;
     pthread_mutex_lock(&lock);
     if (probe->thread != NULL) {
         int64_t cpu_ns = os_thread_cpu_ns(probe->fuse.tid);
         int64_t extra_ns = spread(&jitter, period_ns);
-        probe->held_samples = missed ? HELD_AFTER_MISS : max_int64(probe->held_samples - 1, 0);
-        if (missed && ++probe->misses < MISSES_BEFORE_GIVING_UP) {
+        probe->held_samples =
+            trace->came_late ? HELD_AFTER_MISS : max_int64(probe->held_samples - 1, 0);
+        if (trace->count == 0 && ++probe->misses < MISSES_BEFORE_GIVING_UP) {
             probe->due_cpu_ns = cpu_ns + extra_ns / 4;
         } else {
             weight_ns = cpu_ns - probe->sampled_cpu_ns;
@@ -182,34 +157,24 @@ static int64_t plan_next(Probe *probe, bool missed) {
     return weight_ns;
 }
 
-static void add_sample(JNIEnv *jni, const AccountLabel *account, const jvmtiFrameInfo *frames,
-                       int count, int64_t cpu_ns) {
-    char *owned[STACK_DEPTH];
-    const char *names[STACK_DEPTH];
-    for (int i = 0; i < count; i++) {
-        owned[i] = method_name(jni, frames[i].method);
-        names[i] = i == STACK_DEPTH - 1 ? STACK_CUT : owned[i] != NULL ? owned[i] : "(unloaded)";
-    }
-    stacks_add(
-        &(StackRow){account != NULL ? account->text : NULL, names, (size_t)count, cpu_ns, 1});
-    for (int i = 0; i < count; i++) {
-        free(owned[i]);
-    }
-}
-
 static void take_sample(JNIEnv *jni, Probe *probe) {
-    jvmtiFrameInfo frames[STACK_DEPTH];
     pthread_mutex_lock(&lock);
     AccountLabel *account = probe->thread != NULL ? meter_account(probe->thread) : NULL;
     pthread_mutex_unlock(&lock);
-    int count = read_stack(jni, probe, frames);
-    int64_t cpu_ns = plan_next(probe, count == 0);
-    if (cpu_ns > 0 && count > 0) {
-        add_sample(jni, account, frames, count, cpu_ns);
+    jthread platform = (*jni)->NewLocalRef(jni, probe->object);
+    jthread mounted = platform != NULL && probe->is_carrier ? jvm_mounted_thread(platform) : NULL;
+    Trace trace;
+    trace_take(jni, mounted != NULL ? mounted : platform, probe->fuse.tid, probe->fuse.blown_at,
+               &trace);
+    int64_t cpu_ns = plan_next(probe, &trace);
+    if (cpu_ns > 0 && trace.count > 0) {
+        trace_record(jni, &trace, account != NULL ? account->text : NULL, cpu_ns);
     } else if (cpu_ns > 0) {
         add_unsampled(account, cpu_ns);
     }
     label_release(account);
+    (*jni)->DeleteLocalRef(jni, mounted);
+    (*jni)->DeleteLocalRef(jni, platform);
 }
 
 /* Reading one stack can need every thread to move, so none may be held meanwhile. A held thread may
@@ -258,10 +223,15 @@ static void run_sampler(JNIEnv *jni) {
 }
 
 bool profile_start(JNIEnv *jni, int64_t wanted_ns) {
-    bool is_running = period_ns != 0 || (fuse_install() && loader_bind_fields(jni) &&
-                                         jvm_spawn(jni, "cpuwarden-sampler", run_sampler));
+    bool is_running =
+        period_ns != 0 || (fuse_install() && loader_bind_fields(jni) && code_map_start() &&
+                           jvm_spawn(jni, "cpuwarden-sampler", run_sampler));
     period_ns = is_running ? wanted_ns : 0;
     return is_running;
+}
+
+int64_t profile_period_ns(void) {
+    return period_ns;
 }
 
 void profile_write(Report *report, bool is_urgent) {

@@ -53,13 +53,14 @@ void reporter_enrol(JNIEnv *jni) {
 }
 
 void reporter_note_options(const Config *config) {
-    /* The first options' settings stay in force. */
+    /* The first options' settings stay in force, but the methods can be ranked from now on. */
     Config effective = *settings;
     effective.rules = config->rules;
     effective.rule_count = config->rule_count;
     effective.dry_run = config->dry_run;
     effective.best_effort = config->best_effort;
     effective.api |= config->api;
+    effective.methods_ns = profile_period_ns();
     free(atomic_exchange(&changed_options, config_format(&effective)));
 }
 

@@ -34,8 +34,8 @@ class MethodsTest {
 
         List<String> stacks = Files.readAllLines(run.folder().resolve("stacks.collapsed"));
         stacks.forEach(line -> assertTrue(line.matches("[^;]+(;[^;]+)* [1-9][0-9]*"), line));
-        double heavyNs = collapsedNs(stacks, "java.lang.Thread.run;.*;profile.Hot.steady;" + HEAVY);
-        double lightNs = collapsedNs(stacks, "java.lang.Thread.run;.*;profile.Hot.steady;" + LIGHT);
+        double heavyNs = collapsedNs(stacks, "java.lang.Thread.run;.*;profile.Hot.steady;.*" + HEAVY);
+        double lightNs = collapsedNs(stacks, "java.lang.Thread.run;.*;profile.Hot.steady;.*" + LIGHT);
         assertBetween(70, 80, 100 * heavyNs / (heavyNs + lightNs), "heavy's share");
         assertBetween(0.9, 1.02, (heavyNs + lightNs) / child.number("steady"), "sampled over real CPU");
         assertAtLeast(20 * MS, collapsedNs(stacks, "\\(callers left out\\);profile.Hot.descend;.*"), "deep");

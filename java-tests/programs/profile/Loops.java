@@ -1,6 +1,6 @@
 package profile;
 
-/** Methods that differ only in name. A round takes about 2 ns, and reads no clock. */
+/** Methods that differ only in name. A round takes 1 to 2 ns. Some JVMs give such a loop no safepoint. */
 public final class Loops {
     public static final int ROUNDS_PER_MS = 500_000;
 
@@ -10,7 +10,7 @@ public final class Loops {
 
     public static void heavy(int rounds) {
         long value = sink;
-        for (long left = rounds; left > 0; left -= 1 + (value & 1)) {
+        for (int i = 0; i < rounds; i++) {
             value = value * 6364136223846793005L + (value >>> 29) + 1;
         }
         sink = value;
@@ -18,7 +18,7 @@ public final class Loops {
 
     public static void light(int rounds) {
         long value = sink;
-        for (long left = rounds; left > 0; left -= 1 + (value & 1)) {
+        for (int i = 0; i < rounds; i++) {
             value = value * 6364136223846793005L + (value >>> 29) + 1;
         }
         sink = value;
