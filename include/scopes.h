@@ -52,7 +52,8 @@ int64_t scope_remaining_ns(void);
 bool sponsors_note(JNIEnv *jni, jobject code);
 bool sponsors_join(JNIEnv *jni, jobject code);
 
-Account *turns_open_player(JNIEnv *jni, jobject owner, Account *budget);
+/* The handle lasts as long as either owner. The player is stopped when `owner` is collected. */
+Account *turns_open_player(JNIEnv *jni, jobject owner, jobject threads_owner, Account *budget);
 
 /* On the player's thread: joins and waits for the first turn, ends a turn, and leaves for good. */
 int turns_join(JNIEnv *jni, Account *player, jobject hook);

@@ -107,8 +107,9 @@ NATIVE(void, lastSpending, jlongArray usage) {
     give_spending(jni, usage, scope_last_spending());
 }
 
-NATIVE(jlong, openPlayer, jobject owner, jobject budget UNUSED, jlong budget_handle) {
-    return (intptr_t)turns_open_player(jni, owner, account_of(budget_handle));
+NATIVE(jlong, openPlayer, jobject owner, jobject threads_owner, jobject budget UNUSED,
+       jlong budget_handle) {
+    return (intptr_t)turns_open_player(jni, owner, threads_owner, account_of(budget_handle));
 }
 
 NATIVE(jint, join, jobject owner UNUSED, jlong handle, jobject hook) {

@@ -161,13 +161,17 @@ void account_each_task(Account *account, void (*visit)(Task *, void *), void *co
 
 Account *account_from_tag(jlong tag) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): a tag is how JVMTI keeps an address
-    return tag & 1 ? NULL : (Account *)(intptr_t)(tag & ~(jlong)TAG_RESERVATION_BIT);
+    return tag & 1 ? NULL
+                   : (Account *)(intptr_t)(tag & ~(jlong)(TAG_RESERVATION_BIT | TAG_STOPS_BIT));
 }
 
 void account_untag(jlong tag) {
     Account *account = account_from_tag(tag);
     FOR_CHAIN(payer, tag & TAG_RESERVATION_BIT ? account : NULL) {
         payer->reserved_count--;
+    }
+    if (account != NULL && (tag & TAG_STOPS_BIT)) {
+        scope_revoke(account, instant_at(os_now_ns())); /* nobody can step this player again */
     }
     account_release(account);
 }

@@ -167,7 +167,7 @@ void accounts_take_rows(Snapshot *snapshot);
 void accounts_release_rows(void);
 
 /* An object's tag is the address of an account that it holds a reference to, or one of these. */
-enum { TAG_HOSTS_THREAD = 3, TAG_RESERVATION_BIT = 2 };
+enum { TAG_HOSTS_THREAD = 3, TAG_RESERVATION_BIT = 2, TAG_STOPS_BIT = 4 };
 bool accounts_listen(void);
 Account *account_from_tag(jlong tag);
 bool account_tag(JNIEnv *jni, jobject object, Account *account, jlong bits);

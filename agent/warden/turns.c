@@ -52,7 +52,7 @@ static void await_change(atomic_int *word, int seen, atomic_bool *sleeps, bool s
     }
 }
 
-Account *turns_open_player(JNIEnv *jni, jobject owner, Account *budget) {
+Account *turns_open_player(JNIEnv *jni, jobject owner, jobject threads_owner, Account *budget) {
     const Task *task = task_current();
     Turns *turns = calloc(1, sizeof *turns);
     int usable_cores = os_usable_cores();
@@ -66,11 +66,16 @@ Account *turns_open_player(JNIEnv *jni, jobject owner, Account *budget) {
     if (player != NULL) {
         player->is_task = player->was_paused = player->budget.takes_turns = true;
         player->turns = turns;
+        account_retain(player); /* one reference for each owner */
     } else {
         free(turns);
     }
     warden_unlock();
-    return player != NULL && account_tag(jni, owner, player, 0) ? player : NULL;
+    if (player == NULL) {
+        return NULL;
+    }
+    bool is_tagged = account_tag(jni, owner, player, TAG_STOPS_BIT);
+    return account_tag(jni, threads_owner, player, 0) && is_tagged ? player : NULL;
 }
 
 /* Called with the lock, which it gives up. Waits for as long as the verdict is to pause. */

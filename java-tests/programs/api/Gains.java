@@ -9,6 +9,10 @@ import io.cpuwarden.BudgetExceededException;
 import io.cpuwarden.Cpu;
 import io.cpuwarden.Player;
 import io.cpuwarden.Turn.Outcome;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
 
@@ -98,6 +102,17 @@ public final class Gains {
         awaitEnd(total.call(() -> Work.start("helper", () -> unlimited("mine").run(Work::spinForever))));
         between(40, 120, cpuMs(total), "under the total");
         awaitEnd(guest.call(LONG, ms(200), () -> Work.start("helper", Scenarios::sleepForever)));
+    }
+
+    public static void claimingItsOwnClassLoader() throws Exception {
+        URL programs = Work.class.getProtectionDomain().getCodeSource().getLocation();
+        try (URLClassLoader loader = new URLClassLoader(new URL[] {programs}, null);
+                Budget guest = Budget.builder("guest").guest(loader).cpu(ms(200)).build();
+                Budget mine = guest.call(Budget.builder("mine").guest(loader)::build)) {
+            Method spin = loader.loadClass(Work.class.getName()).getMethod("spinForever");
+            awaitEnd(Work.start("shared", () -> thrown(InvocationTargetException.class, () -> spin.invoke(null))));
+            equal(0.0, cpuMs(mine));
+        }
     }
 
     public static void ownPool() {

@@ -141,6 +141,20 @@ public final class Players {
         equal(0L, progress.get());
     }
 
+    public static void unreachablePlayerIsStopped() {
+        AtomicReference<Thread> thread = new AtomicReference<>();
+        Player kept = unlimited("kept").start(() -> insist(Cpu::endTurn));
+        unlimited("dropped").start(() -> {
+            thread.set(Thread.currentThread());
+            insist(Cpu::endTurn);
+        }).step(LONG);
+        await("its thread ends", () -> {
+            System.gc();
+            return !thread.get().isAlive();
+        });
+        equal(Outcome.YIELDED, kept.step(LONG).outcome());
+    }
+
     public static void helpersPauseAndEndWithIt() throws InterruptedException {
         AtomicLong progress = new AtomicLong();
         Thread[] helpers = new Thread[3];

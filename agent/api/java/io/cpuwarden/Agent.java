@@ -87,13 +87,13 @@ final class Agent {
 
     static native void lastSpending(long[] usage);
 
-    static native long openPlayer(Player owner, Budget budget, long budgetHandle);
+    static native long openPlayer(Player owner, Object threadsOwner, Budget budget, long budgetHandle);
 
-    static native int join(Player owner, long handle, Runnable hook);
+    static native int join(Object owner, long handle, Runnable hook);
 
     static native int endTurn();
 
-    static native void finish(Player owner, long handle);
+    static native void finish(Object owner, long handle);
 
     static native int step(Player owner, long handle, long cpu, long wall, long[] usage);
 

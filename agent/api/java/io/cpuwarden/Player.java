@@ -2,10 +2,11 @@ package io.cpuwarden;
 
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * A program on a daemon thread of its own, which runs only during {@link #step}, as do the threads
- * that it starts. Make one with {@link Budget#start}.
+ * that it starts. Make one with {@link Budget#start}. One that becomes unreachable is stopped.
  */
 public final class Player {
     /** By the agent's TurnOutcome. */
@@ -16,35 +17,42 @@ public final class Player {
 
     private final AtomicBoolean stepping = new AtomicBoolean();
     private final long handle;
-    private volatile Throwable failure;
+    /** It keeps the handle valid for the thread, which must not keep this object reachable. */
+    private final AtomicReference<Throwable> failure = new AtomicReference<>();
 
     Player(Budget budget, long budgetHandle, Runnable program, Runnable hook) {
-        handle = Agent.openPlayer(this, budget, budgetHandle);
+        handle = Agent.openPlayer(this, failure, budget, budgetHandle);
         if (handle == 0) {
             throw new IllegalStateException(
                 "no room for a player: memory is short, or budgets are nested too deeply");
         }
-        Thread thread = new Thread(budget.name()) {
+        startThread(budget.name(), handle, failure, program, GentleCancel.of(hook));
+    }
+
+    private static void startThread(String name, long handle, AtomicReference<Throwable> failure,
+        Runnable program, GentleCancel hook) {
+        Thread thread = new Thread(name) {
             @Override
             public void run() {
-                play(program, GentleCancel.of(hook));
+                play(handle, failure, program, hook);
             }
         };
         thread.setDaemon(true);
         thread.start();
     }
 
-    private void play(Runnable program, GentleCancel hook) {
+    private static void play(
+        long handle, AtomicReference<Throwable> failure, Runnable program, GentleCancel hook) {
         try {
-            if (Agent.join(this, handle, hook) != Agent.OK) {
+            if (Agent.join(failure, handle, hook) != Agent.OK) {
                 throw new OutOfMemoryError("cpuwarden has no memory for a player");
             }
             runProgram(program);
         } catch (Throwable thrown) {
-            failure = thrown;
+            failure.set(thrown);
         }
         try {
-            Agent.finish(this, handle);
+            Agent.finish(failure, handle);
         } catch (StopError outerBudgetIsSpent) {
             // The thread ends here anyway.
         }
@@ -64,7 +72,8 @@ public final class Player {
      */
     public Turn step(Duration cpu) {
         long cpuNanos = Agent.nanos(cpu, "cpu", 1);
-        long wallNanos = Math.min(cpuNanos, Agent.QUANTITY_MAX / DEFAULT_WALL_PER_CPU) * DEFAULT_WALL_PER_CPU;
+        long wallNanos =
+            Math.min(cpuNanos, Agent.QUANTITY_MAX / DEFAULT_WALL_PER_CPU) * DEFAULT_WALL_PER_CPU;
         return step(cpuNanos, Math.max(wallNanos, LEAST_DEFAULT_WALL_NANOS));
     }
 
@@ -87,7 +96,7 @@ public final class Player {
         }
         try {
             Turn.Outcome outcome = OUTCOMES[Agent.step(this, handle, cpuNanos, wallNanos, usage)];
-            Throwable thrown = outcome == Turn.Outcome.FINISHED ? failure : null;
+            Throwable thrown = outcome == Turn.Outcome.FINISHED ? failure.get() : null;
             return new Turn(
                 thrown == null ? outcome : Turn.Outcome.FAILED, new Usage(usage), thrown);
         } finally {
