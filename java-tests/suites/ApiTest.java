@@ -31,7 +31,13 @@ class ApiTest {
 
     @OnJdks
     void limits(Jvm jvm) {
-        passes(jvm.classPath(Build.debianJar("h2")), "Limits");
+        passes(jvm, "Limits");
+    }
+
+    /** Debian builds H2 for Java 11. */
+    @OnJdks(from = 11)
+    void hookCancelsAQuery(Jvm jvm) {
+        passes(jvm.classPath(Build.debianJar("h2")), "Queries");
     }
 
     @OnJdks

@@ -7,10 +7,6 @@ import io.cpuwarden.Budget;
 import io.cpuwarden.Budget.Action;
 import io.cpuwarden.Budget.Limit;
 import io.cpuwarden.BudgetExceededException;
-import java.sql.Connection;
-import java.sql.DriverManager;
-import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -140,20 +136,6 @@ public final class Limits {
                 ended.set(true);
             }));
             check(!ended.get(), "it was stopped after " + action);
-        }
-    }
-
-    public static void hookCancelsAQuery() throws SQLException {
-        try (Connection database = DriverManager.getConnection("jdbc:h2:mem:");
-                Statement statement = database.createStatement()) {
-            String query = "SELECT SUM(MOD(X, 7)) FROM SYSTEM_RANGE(1, %d)";
-            statement.execute(String.format(query, 10));
-            Budget budget = Budget.builder("sql").grace(LONG).onExceeded(program(statement::cancel)).build();
-            Throwable[] reasons = exceeds(Limit.CPU,
-                    () -> budget.call(ms(100), () -> statement.execute(String.format(query, 1L << 50))))
-                    .getSuppressed();
-            equal("57014", ((SQLException) reasons[0]).getSQLState());
-            check(statement.execute(String.format(query, 1000)), "the next query runs");
         }
     }
 
