@@ -33,7 +33,10 @@ void resume_victim(Victim *victim) {
 jint victim_state(const Victim *victim) {
     jint state = 0;
     (*jvmti)->GetThreadState(jvmti, victim->thread, &state);
-    return state;
+    /* JDK 21 calls every suspended virtual thread runnable, besides its true state. */
+    bool is_blocked =
+        state & (JVMTI_THREAD_STATE_WAITING | JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER);
+    return is_blocked ? state & ~JVMTI_THREAD_STATE_RUNNABLE : state;
 }
 
 void withdraw_interrupt(JNIEnv *jni, Victim *victim) {
