@@ -94,9 +94,14 @@ typedef struct MeterThread {
     bool is_detached;
     bool provisional; /* found in /proc, and perhaps a Java thread that has yet to say so */
     bool unnamed;
-    struct MeterThread *next;
+    bool is_listed;
+    bool is_awake;
+    struct MeterThread *prev, *next, *turn_prev, *turn_next;
 
-    UT_hash_handle hh; /* by tid, under the registry lock */
+    /* Under the registry lock. */
+    bool has_notice;
+    struct MeterThread *notice_prev, *notice_next;
+    UT_hash_handle hh; /* by tid */
 } MeterThread;
 
 /* Called on the thread concerned, except `renamed`. Threads older than the agent get no `started`.

@@ -32,14 +32,26 @@ void backlog_clear(void);
 bool registry_knows(pid_t tid);
 void registry_add_native(pid_t tid, int64_t base_cpu_ns);
 
-/* Moves new records to the front of the reporting thread's list, and returns that list. */
-MeterThread **registry_collect(void);
+/* Wakes in the roster the threads that have started or ended. */
+void registry_collect(void);
 
-/* Frees a record that is off the list. */
+/* Frees a record that is off the roster. */
 void registry_retire(JNIEnv *jni, MeterThread *thread);
 
 /* Use and rows of ended threads that did not fit in the backlog. */
 int64_t registry_take_overflow_ns(void);
+
+/* roster.c. Awake threads are linked by `next`. */
+enum { ROSTER_TURNS = 16 };
+void roster_wake(MeterThread *thread);
+void roster_wake_turn(unsigned turn);
+void roster_wake_all(void);
+void roster_rest(MeterThread *thread);
+void roster_remove(MeterThread *thread);
+MeterThread *roster_awake(void);
+size_t roster_size(void);
+int64_t roster_java_threads(void);
+bool roster_has_news(const MeterThread *thread);
 
 /* poll.c: process CPU that no thread explains, since the last call. */
 int64_t poll_take_unexplained_ns(void);

@@ -1,2 +1,2 @@
 agent_sources += files('counts.c', 'gc.c', 'ledger.c', 'native_names.c', 'poll.c', 'registry.c',
-  'rows.c', 'virtual.c')
+  'roster.c', 'rows.c', 'virtual.c')

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FEW_THREADS = 512, POLLS_UNTIL_IDLE = 3, IDLE_TURNS = 16 };
+enum { FEW_THREADS = 512, POLLS_UNTIL_IDLE = 3 };
 #define UNEXPLAINED_TOLERANCE_NS NS_PER_MS
 /* A starting Java thread announces itself long before it has used this much. */
 #define PROVISIONAL_CPU_NS NS_PER_MS
@@ -84,46 +84,44 @@ static void read_thread(MeterThread *thread, bool is_final) {
     }
 }
 
-static bool is_busy(const MeterThread *thread) {
-    return thread->idle_polls < POLLS_UNTIL_IDLE || thread->ended;
+static void read_awake(unsigned turn, bool is_final) {
+    registry_collect();
+    /* Backwards, so that the busy ones are read last, just before the process's own clock. */
+    MeterThread *first = roster_awake();
+    for (MeterThread *thread = first != NULL ? first->prev : NULL; thread != NULL;
+         thread = thread != first ? thread->prev : NULL) {
+        if (thread->polled_in_turn != turn) {
+            thread->polled_in_turn = turn;
+            read_thread(thread, is_final);
+        }
+    }
 }
 
 void meter_poll(JNIEnv *jni, bool is_final) {
     static unsigned turn;
-    turn++;
-    size_t count = 0;
-    for (MeterThread *thread = *registry_collect(); thread != NULL; thread = thread->next) {
-        count++;
-        if (is_busy(thread) || (unsigned)thread->tid % IDLE_TURNS == turn % IDLE_TURNS) {
-            read_thread(thread, is_final);
-            thread->polled_in_turn = turn;
-        }
-    }
+    roster_wake_turn(++turn);
+    read_awake(turn, is_final);
     int64_t process_ns = os_process_cpu_ns() - process_base_ns;
-    int64_t tolerance_ns = is_final || count <= FEW_THREADS ? INT64_MIN : UNEXPLAINED_TOLERANCE_NS;
+    int64_t tolerance_ns =
+        is_final || roster_size() <= FEW_THREADS ? INT64_MIN : UNEXPLAINED_TOLERANCE_NS;
     if (process_ns - explained_ns - written_off_ns > tolerance_ns) {
-        for (MeterThread *thread = *registry_collect(); thread != NULL; thread = thread->next) {
-            if (thread->polled_in_turn != turn) {
-                read_thread(thread, is_final);
-                thread->polled_in_turn = turn;
-            }
-        }
+        roster_wake_all();
+        read_awake(turn, is_final);
     }
     if (process_ns - explained_ns - written_off_ns > tolerance_ns) {
         os_each_thread(note_native, NULL);
-        for (MeterThread *thread = *registry_collect(); thread != NULL && !thread->was_polled;
-             thread = thread->next) {
-            read_thread(thread, is_final);
-        }
+        read_awake(turn, is_final);
         int64_t unexplained_ns = max_int64(process_ns - explained_ns - written_off_ns, 0);
         written_off_ns += unexplained_ns;
         untaken_ns += unexplained_ns;
     }
-    MeterThread *threads = *registry_collect();
-    for (MeterThread *thread = threads; thread != NULL; thread = thread->next) {
+    native_names_resolve(jni, roster_awake());
+    for (MeterThread *thread = roster_awake(), *next = NULL; thread != NULL; thread = next) {
+        next = thread->next;
         if (thread->idle_polls == 0 && !thread->ended && thread->object != NULL) {
             refresh_name(jni, thread);
+        } else if (thread->idle_polls >= POLLS_UNTIL_IDLE && !roster_has_news(thread)) {
+            roster_rest(thread);
         }
     }
-    native_names_resolve(jni, threads);
 }

@@ -3,14 +3,14 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utlist.h>
 
 const MeterHooks *meter_hooks;
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static MeterThread *by_tid;
-static MeterThread *arrivals;
+static MeterThread *notices; /* threads that have started or ended since the last collection */
 static _Atomic int64_t overflow_ns;
-static MeterThread *collected;
 static pthread_key_t current_key;
 static bool attached;
 
@@ -20,11 +20,17 @@ static MeterThread *find(pid_t tid) {
     return thread;
 }
 
+static void give_notice(MeterThread *thread) {
+    if (!thread->has_notice) {
+        thread->has_notice = true;
+        DL_APPEND2(notices, thread, notice_prev, notice_next);
+    }
+}
+
 static bool insert(MeterThread *thread) {
     HASH_ADD_INT(by_tid, tid, thread);
     if (thread->hh.tbl != NULL) {
-        thread->next = arrivals;
-        arrivals = thread;
+        give_notice(thread);
     }
     return thread->hh.tbl != NULL;
 }
@@ -87,18 +93,15 @@ void registry_add_native(pid_t tid, int64_t base_cpu_ns) {
     pthread_mutex_unlock(&registry_lock);
 }
 
-MeterThread **registry_collect(void) {
+void registry_collect(void) {
     pthread_mutex_lock(&registry_lock);
-    MeterThread *thread = arrivals;
-    arrivals = NULL;
-    pthread_mutex_unlock(&registry_lock);
-    while (thread != NULL) {
-        MeterThread *next = thread->next;
-        thread->next = collected;
-        collected = thread;
-        thread = next;
+    while (notices != NULL) {
+        MeterThread *thread = notices;
+        DL_DELETE2(notices, thread, notice_prev, notice_next);
+        thread->has_notice = false;
+        roster_wake(thread);
     }
-    return &collected;
+    pthread_mutex_unlock(&registry_lock);
 }
 
 void registry_retire(JNIEnv *jni, MeterThread *thread) {
@@ -125,6 +128,9 @@ int64_t registry_take_overflow_ns(void) {
 static int64_t supersede(MeterThread *earlier) {
     int64_t cpu_ns = os_thread_cpu_ns(earlier->tid);
     HASH_DEL(by_tid, earlier);
+    if (!earlier->ended) {
+        give_notice(earlier);
+    }
     thread_lock(earlier);
     earlier->ended = true;
     if (earlier->java_id == UNKNOWN && earlier->provisional) {
@@ -212,13 +218,9 @@ static void JNICALL on_thread_start(jvmtiEnv *env, JNIEnv *jni, jthread object) 
 /* While the disk hangs, a thread that no dump has seen gives up its row, but not its CPU. */
 static bool fold_into_overflow(MeterThread *thread) {
     pthread_mutex_lock(&registry_lock);
-    MeterThread **link = &arrivals;
-    for (int steps = 0; *link != NULL && *link != thread && steps < 1024; steps++) {
-        link = &(*link)->next;
-    }
-    bool folded = *link == thread;
+    bool folded = !thread->is_listed;
     if (folded) {
-        *link = thread->next;
+        DL_DELETE2(notices, thread, notice_prev, notice_next);
         HASH_DEL(by_tid, thread);
         overflow_ns += thread->last.cpu_ns - thread->base_cpu_ns;
         poll_explain(thread->last.cpu_ns - thread->base_cpu_ns);
@@ -254,9 +256,10 @@ static void JNICALL on_thread_end(jvmtiEnv *env, JNIEnv *jni, jthread object) {
         thread_free(jni, thread);
         return;
     }
-    thread_lock(thread);
+    pthread_mutex_lock(&registry_lock);
+    give_notice(thread);
     thread->ended = true;
-    thread_unlock(thread);
+    pthread_mutex_unlock(&registry_lock);
     backlog_add();
 }
 
@@ -285,7 +288,9 @@ Usage meter_read_own(MeterThread *thread, int64_t now_ns) {
 }
 
 void meter_each_java_thread(JNIEnv *jni, void (*visit)(JNIEnv *, MeterThread *, jthread)) {
-    for (MeterThread *thread = *registry_collect(); thread != NULL; thread = thread->next) {
+    registry_collect();
+    roster_wake_all();
+    for (MeterThread *thread = roster_awake(); thread != NULL; thread = thread->next) {
         jthread object = thread->object != NULL ? (*jni)->NewLocalRef(jni, thread->object) : NULL;
         if (object != NULL) {
             visit(jni, thread, object);

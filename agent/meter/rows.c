@@ -33,6 +33,7 @@ void meter_release_rows(JNIEnv *jni) {
     vector_free(&taken_slices);
     vector_free(&rows);
     counts_release_cells();
+    registry_collect(); /* so that no notice of their end outlives them */
     while (ended_threads != NULL) {
         MeterThread *thread = ended_threads;
         ended_threads = thread->next;
@@ -256,12 +257,6 @@ static void add_thread_rows(JNIEnv *jni, MeterThread *thread, JvmRow *jvm, const
     }
 }
 
-static bool has_news(const MeterThread *thread) {
-    return thread->ended || !thread->announced || thread->paused_since_ns != 0 ||
-           thread->paused_total_ns > thread->reported_paused_ns ||
-           thread->explained_ns > thread->reported.cpu_ns - thread->base_cpu_ns;
-}
-
 void meter_take_rows(JNIEnv *jni, Snapshot *snapshot) {
     JvmRow *jvm = &snapshot->jvm;
     Pauses pauses = gc_take_pauses();
@@ -270,24 +265,23 @@ void meter_take_rows(JNIEnv *jni, Snapshot *snapshot) {
                     .gc_pause_max_ns = pauses.longest_ns};
     untaken_pause_cpu_ns += pauses.vm_cpu_ns;
     backlog_clear();
-    for (MeterThread **link = registry_collect(); *link != NULL;) {
-        MeterThread *thread = *link;
+    registry_collect();
+    for (MeterThread *thread = roster_awake(), *next = NULL; thread != NULL; thread = next) {
+        next = thread->next;
         if (thread->provisional) {
             thread->reported_ended = thread->ended;
-        } else if (has_news(thread)) {
+        } else if (roster_has_news(thread)) {
             add_thread_rows(jni, thread, jvm, &pauses);
         }
         if (thread->reported_ended) {
             int64_t reported_ns = thread->reported.cpu_ns - thread->base_cpu_ns;
             poll_explain(reported_ns - thread->explained_ns);
-            *link = thread->next;
+            roster_remove(thread);
             thread->next = ended_threads;
             ended_threads = thread;
-        } else {
-            jvm->threads += thread->java_id != UNKNOWN && thread->kind != KIND_AGENT;
-            link = &thread->next;
         }
     }
+    jvm->threads = roster_java_threads();
     add_virtual_rows(jvm);
     ThreadRow overflow = summed_row("(ended threads)", KIND_APP, registry_take_overflow_ns());
     if (overflow.cpu_ns > 0) {

@@ -122,7 +122,9 @@ static void dump(JNIEnv *jni, Report *report, bool is_final) {
     events_release_rows();
     accounts_release_rows();
     if (!is_final) {
+        (*jvmti)->RawMonitorEnter(jvmti, list_lock);
         meter_release_rows(jni);
+        (*jvmti)->RawMonitorExit(jvmti, list_lock);
     }
 }
 

@@ -6,7 +6,8 @@ import java.lang.management.ManagementFactory;
 
 /** Arguments: agent or poll, threads, busy threads, the interval in ms, and intervals to measure. */
 public final class Dump {
-    private static final int WARM_UP_INTERVALS = 2;
+    /** Long enough for the threads' own start to have passed out of the dumps. */
+    private static final int WARM_UP_INTERVALS = 5;
     private static volatile Object sink;
 
     private Dump() {}
