@@ -62,7 +62,8 @@ bool method_may_hold_lock(JNIEnv *jni, jmethodID id);
 /* "package.Class.method"; the caller frees it. */
 char *method_name(JNIEnv *jni, jmethodID id);
 
-/* One "at Class.method(File:line)" line for each of the first frames. */
+/* One "at Class.method(File:line)" line for each of the first frames; "..." for one without a
+ * method. */
 void method_print_frames(JNIEnv *jni, const jvmtiFrameInfo *frames, int count, FILE *out);
 
 #endif

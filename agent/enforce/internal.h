@@ -17,11 +17,11 @@
 #define LOOK_CPU_NS (500 * NS_PER_US)
 #define LOOK_WALL_NS (5 * NS_PER_MS)
 
-enum { SURVEY_DEPTH = 512, NEWS_DEPTH = 32, REJECTED_METHODS = 16 };
+enum { SURVEY_DEPTH = 512, NEWS_DEPTH = 32, NEWS_GUEST_DEPTH = 8, REJECTED_METHODS = 16 };
 
 /* A stack, as far down as the innermost task of the Java API. */
 typedef struct {
-    jvmtiFrameInfo frames[SURVEY_DEPTH];
+    const jvmtiFrameInfo *frames; /* the pursuit's, until its next survey */
     int count;
     int end;
     int guest_at; /* the topmost guest frame, or -1 */
@@ -56,6 +56,12 @@ struct Pursuit {
     bool seen_asleep; /* by the kernel, just before this look */
     bool was_gentle;
     int stalls;
+    LoaderChain host; /* without a guest set, the loaders that are taken for the host's */
+    int64_t host_until_cpu_ns;
+    int foreign_throws;   /* outside the guest's code, while it ran */
+    int64_t overdue_ns;   /* the longest wait before one of those */
+    uintptr_t wait_print; /* tells one blocked stack from another */
+    bool was_woken;       /* from that wait, by an interrupt */
 
     bool suspended;
     bool stepping;
@@ -64,11 +70,14 @@ struct Pursuit {
     jmethodID native_method;
     jlong carrier_loan;
     jobject error;
+    jvmtiFrameInfo *frames;
+    int frame_capacity;
 
     uint64_t steps;
     uint64_t steps_at_look;
     jmethodID step_method; /* the last step's, with its traits */
     unsigned step_traits;
+    jvmtiFrameInfo last_guest_step;       /* unless a jump, return or throw follows it */
     bool outside_initialisers;            /* known without another survey */
     jmethodID rejected[REJECTED_METHODS]; /* no good since the last look */
     int rejected_count;
@@ -90,11 +99,16 @@ struct Pursuit {
 extern const EnforceHooks *enforce_hooks;
 
 /* survey.c. `thread` is NULL for the calling thread. */
-bool survey_take(JNIEnv *jni, jthread thread, const Order *order, Survey *survey);
-unsigned traits_for(JNIEnv *jni, jmethodID method, const Order *order);
+bool survey_take(JNIEnv *jni, jthread thread, Pursuit *pursuit, Survey *survey);
+unsigned traits_for(JNIEnv *jni, jmethodID method, const Pursuit *pursuit);
+
+/* The loaders of the outermost class outside the JDK, if the stack has other loaders' classes too.
+ */
+LoaderChain survey_infer_host(JNIEnv *jni, const Survey *survey);
 bool survey_has_target(const Survey *survey, const Order *order);
 bool survey_allows_foreign_throw(JNIEnv *jni, const Survey *survey, int64_t waited_ns);
-bool survey_allows_pause(JNIEnv *jni, const Survey *survey, const Order *order, int64_t waited_ns);
+bool survey_allows_pause(JNIEnv *jni, const Survey *survey, const Pursuit *pursuit,
+                         int64_t waited_ns);
 
 /* victim.c: the JVM's levers. */
 void set_stepping(Victim *victim, bool on);
@@ -102,8 +116,9 @@ bool suspend_victim(Victim *victim);
 void resume_victim(Victim *victim);
 jint victim_state(const Victim *victim);
 void withdraw_interrupt(JNIEnv *jni, Victim *victim);
+/* Without a survey, the last news' stack serves again. */
 void keep_news(JNIEnv *jni, Victim *victim, EventType type, const char *sentence,
-               const jvmtiFrameInfo *frames, int count);
+               const Survey *survey);
 void begin_phase(Pursuit *pursuit, Phase phase, Progress progress);
 
 /* Whether this is the first time since the last look, and there is room to remember it. */
@@ -114,7 +129,8 @@ bool error_define_classes(JNIEnv *jni);
 jobject error_for(JNIEnv *jni, Pursuit *pursuit);
 void error_run_hook(JNIEnv *jni, jobject hook);
 
-/* stop.c and stop_step.c */
+/* stop.c, stop_outside.c and stop_step.c */
+NextLook stop_from_outside(JNIEnv *jni, Victim *victim, Progress progress);
 NextLook stop_look(JNIEnv *jni, Victim *victim, Progress progress);
 void stop_finish(JNIEnv *jni, Victim *victim);
 void stop_note_throw(JNIEnv *jni, Victim *victim, const Survey *survey);

@@ -7,7 +7,7 @@
 
 static bool may_pause(JNIEnv *jni, Victim *victim, const Survey *survey) {
     const Pursuit *pursuit = victim->pursuit;
-    if (survey_allows_pause(jni, survey, &pursuit->order,
+    if (survey_allows_pause(jni, survey, pursuit,
                             min_int64(pursuit->waited_ns, PATIENCE_SHORT_NS))) {
         victim->lives_in_locks = false;
         return true;
@@ -15,7 +15,7 @@ static bool may_pause(JNIEnv *jni, Victim *victim, const Survey *survey) {
     /* A thread that never leaves its locks is not waited for at length in every period. */
     bool gives_up =
         pursuit->waited_ns >= (victim->lives_in_locks ? PATIENCE_SHORT_NS : PATIENCE_LONG_NS);
-    if (gives_up && survey_allows_pause(jni, survey, &pursuit->order,
+    if (gives_up && survey_allows_pause(jni, survey, pursuit,
                                         max_int64(pursuit->waited_ns, PATIENCE_LONG_NS))) {
         victim->lives_in_locks = true;
         return true;
@@ -32,7 +32,7 @@ bool pause_on_step(JNIEnv *jni, Victim *victim, jvmtiFrameInfo at, unsigned trai
     Survey survey;
     if (pursuit->phase != PHASE_PAUSING || !is_candidate ||
         !(method_site(jni, at.method, at.location) & wanted) ||
-        !worth_a_survey(pursuit, at.method) || !survey_take(jni, NULL, &pursuit->order, &survey) ||
+        !worth_a_survey(pursuit, at.method) || !survey_take(jni, NULL, pursuit, &survey) ||
         !may_pause(jni, victim, &survey)) {
         return false;
     }
@@ -79,7 +79,7 @@ NextLook pause_look(JNIEnv *jni, Victim *victim, Progress progress) {
     }
     Survey survey;
     bool held = suspend_victim(victim) && !victim->in_callback;
-    if (!survey_take(jni, victim->thread, &pursuit->order, &survey)) {
+    if (!survey_take(jni, victim->thread, pursuit, &survey)) {
         return watch_blocked(victim);
     }
     if (!runnable || (in_native_wait && (survey.top & METHOD_NATIVE))) {

@@ -3,46 +3,72 @@
 
 enum { RECURSION_DEPTH = 16 };
 
-/* Entering a method is a safe place when the call is how the guest loops: by recursion, or as the
- * callback of a loop that is not its own. */
-static bool is_loop_entry(JNIEnv *jni, const Pursuit *pursuit, CallSite *recursive_caller) {
+/* Entering a method is as good as a loop's turn when the call is how the guest loops: by recursion,
+ * or as the callback of a loop that is not its own. `caller` is set only if it is the guest's. */
+static bool is_loop_entry(JNIEnv *jni, const Pursuit *pursuit, CallSite *caller) {
     jvmtiFrameInfo frames[RECURSION_DEPTH];
     jint count = 0;
     (*jvmti)->GetStackTrace(jvmti, NULL, 0, RECURSION_DEPTH, frames, &count);
-    if (count < 2 || !(traits_for(jni, frames[1].method, &pursuit->order) & METHOD_GUEST)) {
+    if (count < 2 || !(traits_for(jni, frames[1].method, pursuit) & METHOD_GUEST)) {
         return true;
     }
+    *caller = (CallSite){frames[1].method, frames[1].location};
     for (jint i = 1; i < count; i++) {
         if (frames[i].method == frames[0].method) {
-            *recursive_caller = (CallSite){frames[1].method, frames[1].location};
             return true;
         }
     }
-    /* A tree of calls can run for years with neither. */
-    return stop_patience_ns(pursuit) >= PATIENCE_SHORT_NS;
+    return false;
+}
+
+static bool seeking_should_throw(JNIEnv *jni, const Pursuit *pursuit, unsigned site) {
+    CallSite caller;
+    /* A tree of calls can run for years with neither a loop nor recursion. */
+    return (site & (SITE_BACK_EDGE | SITE_LOOP_HEAD)) ||
+           ((site & SITE_ENTRY) &&
+            (pursuit->waited_ns >= PATIENCE_SHORT_NS || is_loop_entry(jni, pursuit, &caller)));
+}
+
+static bool forcing_should_throw(JNIEnv *jni, Pursuit *pursuit, jvmtiFrameInfo at, unsigned site) {
+    Unwind *unwind = &pursuit->unwind;
+    if ((site & SITE_CALL) && !unwind->is_cleaning_up &&
+        unwind_is_banned(unwind, (CallSite){at.method, at.location})) {
+        return true;
+    }
+    if (site & (SITE_BACK_EDGE | SITE_THROW)) {
+        return unwind_passes_turn(unwind);
+    }
+    if (!(site & SITE_ENTRY)) {
+        return false;
+    }
+    CallSite caller = {0};
+    bool throws = is_loop_entry(jni, pursuit, &caller) ? unwind_passes_turn(unwind)
+                                                       : unwind_passes_call(unwind);
+    if (throws && caller.method != NULL) {
+        unwind_ban(unwind, caller);
+    }
+    return throws;
+}
+
+/* Hand-made bytecode can loop through a handler that lies before the instruction that throws. */
+static unsigned implicit_site(Pursuit *pursuit, jvmtiFrameInfo at, unsigned site) {
+    jvmtiFrameInfo last = pursuit->last_guest_step;
+    bool explains_next = site & (SITE_BACK_EDGE | SITE_RETURN | SITE_THROW);
+    pursuit->last_guest_step = explains_next ? (jvmtiFrameInfo){0} : at;
+    return at.method == last.method && at.location < last.location && !(site & SITE_ENTRY)
+               ? SITE_BACK_EDGE
+               : 0;
 }
 
 static bool guest_should_throw(JNIEnv *jni, Pursuit *pursuit, jvmtiFrameInfo at, unsigned site) {
-    bool forcing = pursuit->phase == PHASE_FORCING;
-    if (stop_patience_ns(pursuit) >= PATIENCE_LONG_NS && !pursuit->unwinds_deep_stack) {
+    site |= implicit_site(pursuit, at, site);
+    if (pursuit->waited_ns >= PATIENCE_LONG_NS && !pursuit->unwinds_deep_stack) {
         return true;
     }
-    if (forcing && (site & SITE_CALL) && pursuit->unwind.allowance == 0 &&
-        unwind_is_banned(&pursuit->unwind, (CallSite){at.method, at.location})) {
-        return true;
+    if (pursuit->phase == PHASE_FORCING && pursuit->unwind.catcher != NULL) {
+        return forcing_should_throw(jni, pursuit, at, site);
     }
-    CallSite caller = {0};
-    unsigned turns = SITE_BACK_EDGE | (forcing ? SITE_THROW : SITE_LOOP_HEAD);
-    if (!(site & turns) && !((site & SITE_ENTRY) && is_loop_entry(jni, pursuit, &caller))) {
-        return false;
-    }
-    if (forcing && !unwind_passes_site(&pursuit->unwind)) {
-        return false;
-    }
-    if (forcing && caller.method != NULL) {
-        unwind_ban(&pursuit->unwind, caller);
-    }
-    return true;
+    return seeking_should_throw(jni, pursuit, site);
 }
 
 /* Returns true if the catching frame was made to return. */
@@ -53,14 +79,16 @@ static bool follow_unwinding(Victim *victim, jvmtiFrameInfo at, unsigned traits)
     if (pursuit->after_throw) {
         CatchKind kind = unwind_caught(&pursuit->unwind, at.method);
         jint depth = 0;
+        bool is_stuck = kind == CATCH_STUCK;
         advanced = kind == CATCH_FIRST;
         if (kind == CATCH_CHECK_DEPTH &&
             (*jvmti)->GetFrameCount(jvmti, NULL, &depth) == JVMTI_ERROR_NONE) {
             pursuit->unwinds_deep_stack = advanced = depth < pursuit->unwind.depth_at_check;
-            /* Only hand-made bytecode has a handler that covers every way out of its frame. */
-            returned = unwind_is_stuck(&pursuit->unwind, depth) && (traits & METHOD_GUEST) &&
-                       force_return(NULL, at.method);
+            is_stuck = unwind_is_stuck(&pursuit->unwind, depth);
         }
+        /* Only hand-made bytecode has a handler that covers every way out of its frame. */
+        returned = is_stuck && (traits & METHOD_GUEST) && force_return(NULL, at.method);
+        pursuit->last_guest_step.method = NULL;
     } else if (pursuit->after_exit) {
         advanced = unwind_reached(&pursuit->unwind, at.method);
     }
@@ -68,7 +96,8 @@ static bool follow_unwinding(Victim *victim, jvmtiFrameInfo at, unsigned traits)
         pursuit->waited_ns = 0;
     }
     pursuit->unwinds_deep_stack &= pursuit->waited_ns < PATIENCE_INITIALISER_NS;
-    pursuit->after_throw = returned;
+    pursuit->after_throw = false;
+    pursuit->after_exit = returned;
     return returned;
 }
 
@@ -79,7 +108,7 @@ static bool needs_no_survey(const Pursuit *pursuit, unsigned traits) {
 
 static bool place_holds(JNIEnv *jni, Pursuit *pursuit, jvmtiFrameInfo at, Survey *survey,
                         bool replaces_interrupt) {
-    if (!worth_a_survey(pursuit, at.method) || !survey_take(jni, NULL, &pursuit->order, survey) ||
+    if (!worth_a_survey(pursuit, at.method) || !survey_take(jni, NULL, pursuit, survey) ||
         pursuit->initialiser_ns < survey->initialiser_bound_ns ||
         !survey_has_target(survey, &pursuit->order)) {
         return false;
@@ -117,6 +146,7 @@ bool stop_on_step(JNIEnv *jni, Victim *victim, jvmtiFrameInfo at, unsigned trait
     if (needs_no_survey(pursuit, traits)) {
         pursuit->after_throw = true;
     } else if (place_holds(jni, pursuit, at, &survey, replaces_interrupt)) {
+        pursuit->was_blocked |= replaces_interrupt;
         stop_note_throw(jni, victim, &survey);
     } else {
         return false;

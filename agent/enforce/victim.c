@@ -2,7 +2,6 @@
 #include "internal.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 const EnforceHooks *enforce_hooks;
 
@@ -13,6 +12,7 @@ void set_stepping(Victim *victim, bool on) {
             jvmti, on ? JVMTI_ENABLE : JVMTI_DISABLE, JVMTI_EVENT_SINGLE_STEP, victim->thread);
         pursuit->stepping = on && error == JVMTI_ERROR_NONE;
         pursuit->outside_initialisers = false;
+        pursuit->last_guest_step.method = NULL;
     }
 }
 
@@ -78,16 +78,30 @@ static void tell_news(JNIEnv *jni, Victim *victim) {
     }
 }
 
+/* Under a tall pile of foreign frames, some of those give way to the guest's. */
+static void keep_frames(Pursuit *pursuit, const Survey *survey) {
+    enum { GAP_AT = NEWS_DEPTH - NEWS_GUEST_DEPTH - 1 };
+    int skipped = survey->guest_at > GAP_AT + 1 ? survey->guest_at - GAP_AT - 1 : 0;
+    pursuit->news_frame_count = (int)min_int64(survey->count - skipped, NEWS_DEPTH);
+    for (int i = 0; i < pursuit->news_frame_count; i++) {
+        pursuit->news_frames[i] = survey->frames[i > GAP_AT ? i + skipped : i];
+    }
+    if (skipped > 0) {
+        pursuit->news_frames[GAP_AT].method = NULL;
+    }
+}
+
 /* Putting a stack into words takes longer than a stop, so it waits until the thread is let go. */
 void keep_news(JNIEnv *jni, Victim *victim, EventType type, const char *sentence,
-               const jvmtiFrameInfo *frames, int count) {
+               const Survey *survey) {
     Pursuit *pursuit = victim->pursuit;
     tell_news(jni, victim);
     pursuit->has_news = true;
     pursuit->news = type;
     pursuit->news_sentence = sentence;
-    pursuit->news_frame_count = count < NEWS_DEPTH ? count : NEWS_DEPTH;
-    memmove(pursuit->news_frames, frames, (size_t)pursuit->news_frame_count * sizeof *frames);
+    if (survey != NULL) {
+        keep_frames(pursuit, survey);
+    }
 }
 
 void begin_phase(Pursuit *pursuit, Phase phase, Progress progress) {
@@ -132,6 +146,7 @@ static void end_pursuit(JNIEnv *jni, Victim *victim) {
     tell_news(jni, victim);
     guest_set_release(pursuit->order.guest);
     (*jni)->DeleteGlobalRef(jni, pursuit->error);
+    free(pursuit->frames);
     free(pursuit);
     victim->pursuit = NULL;
 }
@@ -193,7 +208,7 @@ static bool step(JNIEnv *jni, Victim *victim, jvmtiFrameInfo at) {
     pursuit->steps++;
     if (at.method != pursuit->step_method) {
         pursuit->step_method = at.method;
-        pursuit->step_traits = traits_for(jni, at.method, &pursuit->order);
+        pursuit->step_traits = traits_for(jni, at.method, pursuit);
     }
     return pursuit->order.want == WANT_PAUSE ? pause_on_step(jni, victim, at, pursuit->step_traits)
                                              : stop_on_step(jni, victim, at, pursuit->step_traits);

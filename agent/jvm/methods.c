@@ -232,6 +232,10 @@ static void print_source(JNIEnv *jni, jvmtiFrameInfo frame, FILE *out) {
 
 void method_print_frames(JNIEnv *jni, const jvmtiFrameInfo *frames, int count, FILE *out) {
     for (int i = 0; i < count && i < MAX_PRINTED_FRAMES; i++) {
+        if (frames[i].method == NULL) {
+            fputs("\n...", out);
+            continue;
+        }
         char *name = method_name(jni, frames[i].method);
         fprintf(out, "%sat %s(", i > 0 ? "\n" : "", name != NULL ? name : "?");
         print_source(jni, frames[i], out);

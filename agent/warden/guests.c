@@ -127,7 +127,7 @@ typedef struct {
 } Sighting;
 
 static Sighting look_for_guests(JNIEnv *jni, RuleSet *rules, const jvmtiFrameInfo *frames,
-                                int count) {
+                                int count, const RuleState *own) {
     Sighting seen = {0};
     for (int i = 0; i < count && seen.named_by == NULL; i++) {
         LoaderChain loaders = method_loaders(jni, frames[i].method);
@@ -138,8 +138,10 @@ static Sighting look_for_guests(JNIEnv *jni, RuleSet *rules, const jvmtiFrameInf
             seen.count -= seen.count == MAX_LOADERS_ON_STACK;
             seen.loaders[seen.count++] = loaders;
         }
-        for (size_t r = 0; r < rules->count && seen.named_by == NULL; r++) {
-            const GuestSet *guest = rules->states[r].guest;
+        for (size_t r = 0; r < rules->count; r++) {
+            /* Several rules may name the same classes; the thread's own goes first. */
+            bool may_name = seen.named_by == NULL || &rules->states[r] == own;
+            const GuestSet *guest = may_name ? rules->states[r].guest : NULL;
             if (guest != NULL && (method_traits(jni, frames[i].method, guest) & METHOD_GUEST)) {
                 seen.named_by = &rules->states[r];
             }
@@ -199,8 +201,10 @@ static void begin_visit(Task *task, Account *owner, Instant at) {
 void guests_visit(JNIEnv *jni, Task *task, const jvmtiFrameInfo *frames, int count) {
     warden_lock();
     RuleSet *rules = rules_retain();
+    const Account *member = task->visiting ? task->account->outer : task->account;
+    const RuleState *own = member != NULL ? member->named->rule : NULL;
     warden_unlock();
-    Sighting seen = look_for_guests(jni, rules, frames, count);
+    Sighting seen = look_for_guests(jni, rules, frames, count, own);
     warden_lock();
     Instant at = instant_at(os_now_ns());
     bool is_free = task->runner != NULL && !task->withdrawing &&
