@@ -11,6 +11,7 @@ subdir('budget')
 subdir('jvm')
 subdir('enforce')
 subdir('cli')
+subdir('threading')
 
 foreach name, sources : suites
   test(name, executable('test_' + name, sources, 'main.c',

@@ -22,7 +22,7 @@ public enum Collector {
         this.flags = List.of(flags);
     }
 
-    boolean existsIn(Jdk jdk) {
+    public boolean existsIn(Jdk jdk) {
         return switch (this) {
             case CMS -> jdk.version() < 14;
             // Vendors choose whether to build these two.
