@@ -187,7 +187,9 @@ static void JNICALL on_object_free(jvmtiEnv *env, jlong tag) {
 bool account_tag(JNIEnv *jni, jobject object, Account *account, jlong bits) {
     (void)jni;
     jlong tag = (jlong)(intptr_t)account | bits;
-    bool tagged = (*jvmti)->SetTag(jvmti, object, tag) == JVMTI_ERROR_NONE;
+    jvmtiError result = (*jvmti)->SetTag(jvmti, object, tag);
+    /* Daemon threads outlive JVMTI for a moment at exit, when nothing needs freeing any more. */
+    bool tagged = result == JVMTI_ERROR_NONE || result == JVMTI_ERROR_WRONG_PHASE;
     if (!tagged) {
         on_object_free(jvmti, tag);
     }
