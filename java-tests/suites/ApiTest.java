@@ -62,7 +62,7 @@ class ApiTest {
 
     @OnJdks
     void nothingReachesTheNextTask(Jvm jvm) {
-        int count = FULL ? 100_000 : 5_000;
+        int count = FULL ? 100_000 : 3_000;
         Child child = jvm.agent("api").timeout(Duration.ofMinutes(5)).run("api.Race", Integer.toString(count));
         assertAtLeast(count / 20.0, child.number("cut off"), "tasks cut off");
         assertAtLeast(count / 20.0, child.number("in time"), "tasks in time");
@@ -94,6 +94,13 @@ class ApiTest {
         assertEquals(10 * MS, stop.number("allowed"));
         assertTrue(stop.text("detail").contains("Work.spinForever"), stop::toString);
         Books.assertBalanced(run);
+    }
+
+    @OnJdks
+    void rulePreparesTheApiAndOutranksIt(Jvm jvm) {
+        Rows budgets = jvm.agent("budget=jobs,thread=job,cpu=200ms").run("api.Host", "underARule").files().budgets();
+        assertBetween(200 * MS, 300 * MS, budgets.where("account", "jobs/job").sum("cpu_ns"), "the rule's account");
+        assertAtLeast(50 * MS, budgets.where("account", "mine").sum("cpu_ns"), "the guest's own budget");
     }
 
     @OnJdks

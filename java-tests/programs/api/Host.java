@@ -28,6 +28,10 @@ public final class Host {
         }
     }
 
+    static void underARule() throws InterruptedException {
+        Work.start("job", () -> insist(() -> unlimited("mine").run(LONG, Work::spinForever))).join();
+    }
+
     static void exitAction() {
         Budget.builder("fatal").action(Budget.Action.EXIT).exitCode(7).build().run(ms(5), Work::spinForever);
     }
@@ -47,10 +51,6 @@ public final class Host {
         budget.start(Cpu::endTurn).step(ms(5));
         budget.start(() -> insist(Cpu::remainingNanos)).step(ms(5));
         budget.start(program(Scenarios::sleepForever)).step(ms(5), ms(20));
-        noPlayers();
-    }
-
-    static void noPlayers() {
         Work.print("main ended", System.currentTimeMillis());
     }
 

@@ -219,6 +219,24 @@ public final class Players {
         }
     }
 
+    public static void rateSlowsTurnsDown() {
+        try (Budget budget = Budget.builder("slow").rate(0.1).build()) {
+            Player player = budget.start(Work::spinForever);
+            for (int turn = 0; turn < 4; turn++) {
+                equal(Outcome.PREEMPTED, player.step(ms(10), LONG).outcome());
+            }
+            between(39, 60, cpuMs(budget), "CPU");
+            between(0, 0.13, cpuMs(budget) / inMs(budget.usage().wall()), "share of a core");
+        }
+    }
+
+    public static void hookRunsBeforeAPlayerIsStopped() {
+        AtomicLong calls = new AtomicLong();
+        Budget budget = Budget.builder("hooked").cpu(ms(10)).onExceeded(calls::incrementAndGet).build();
+        equal(Outcome.STOPPED, budget.start(Work::spinForever).step(LONG).outcome());
+        await("the hook runs once", () -> calls.get() == 1);
+    }
+
     public static void unusedAllowanceIsLost() {
         try (Budget budget = unlimited("saver")) {
             Player player = budget.start(() -> {

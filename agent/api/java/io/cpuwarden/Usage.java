@@ -34,22 +34,38 @@ public final class Usage implements Serializable {
         this.counts = counts;
     }
 
-    /** @return CPU time, in user and system mode */
+    /**
+     * Tells how long it computed.
+     *
+     * @return CPU time, in user and system mode
+     */
     public Duration cpu() {
         return Duration.ofNanos(figures[CPU]);
     }
 
-    /** @return elapsed time, GC pauses included */
+    /**
+     * Tells how long it took.
+     *
+     * @return elapsed time, GC pauses included
+     */
     public Duration wall() {
         return Duration.ofNanos(figures[WALL]);
     }
 
-    /** @return the part of {@link #wall} during which GC had the whole JVM paused */
+    /**
+     * Tells how long the collector held it up.
+     *
+     * @return the part of {@link #wall} during which GC had the whole JVM paused
+     */
     public Duration gcPause() {
         return Duration.ofNanos(figures[GC_PAUSE]);
     }
 
-    /** @return bytes allocated on the heap, whether or not they are still in use */
+    /**
+     * Tells how much it allocated.
+     *
+     * @return bytes allocated on the heap, whether or not they are still in use
+     */
     public long allocatedBytes() {
         return figures[ALLOCATED];
     }
