@@ -12,6 +12,8 @@
 
 #include "os.h"
 
+enum { FUSE_IN_WAIT = 1 };
+
 /* Where blown fuses gather for their listener. */
 typedef struct {
     struct Fuse *_Atomic blown;
@@ -34,7 +36,7 @@ typedef struct Fuse {
     int idle_checks;
     atomic_int held;
     atomic_bool blown;
-    _Atomic uintptr_t blown_at; /* the interrupted instruction, or 0 */
+    _Atomic uintptr_t blown_at; /* the interrupted instruction, FUSE_IN_WAIT, or 0 */
     struct Fuse *next_blown;
 } Fuse;
 

@@ -8,6 +8,7 @@ suites = {}
 subdir('config')
 subdir('report')
 subdir('budget')
+subdir('profile')
 subdir('jvm')
 subdir('enforce')
 subdir('cli')

@@ -94,15 +94,29 @@ static FuseMode observe(Fuse *fuse, int64_t cpu_ns, int64_t now_ns, bool woken_b
     return fuse->idle_checks < IDLE_CHECKS_BEFORE_SLEEP ? FUSE_RUNNING : FUSE_DORMANT;
 }
 
-static uintptr_t instruction_of(const ucontext_t *context) {
+/* A system call that was waiting either fails with EINTR or is set up to be made again. */
+static uintptr_t place_of(const ucontext_t *context) {
 #if defined(__x86_64__)
-    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+    const unsigned char system_call[] = {0x0F, 0x05};
+    uintptr_t address = (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+    long result = context->uc_mcontext.gregs[REG_RAX];
 #elif defined(__aarch64__)
-    return context->uc_mcontext.pc;
+    const unsigned char system_call[] = {0x01, 0x00, 0x00, 0xD4};
+    uintptr_t address = context->uc_mcontext.pc;
+    long result = (long)context->uc_mcontext.regs[0];
 #else
     (void)context;
-    return 0;
+    const unsigned char system_call[] = {0};
+    uintptr_t address = 0;
+    long result = 0;
 #endif
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the register holds an address
+    const unsigned char *next = (const unsigned char *)address;
+    size_t matched = 0; /* byte by byte, since the instruction may end its page */
+    while (next != NULL && matched < sizeof system_call && next[matched] == system_call[matched]) {
+        matched++;
+    }
+    return result == -EINTR || matched == sizeof system_call ? FUSE_IN_WAIT : address;
 }
 
 static void on_signal(int number, siginfo_t *info, void *context) {
@@ -124,7 +138,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     FuseMode mode = observe(fuse, cpu_ns, now_ns, woken_by_cpu);
     int64_t deadline_cpu_ns = atomic_load(&fuse->deadline_cpu_ns);
     if (cpu_ns >= deadline_cpu_ns) {
-        fuse->blown_at = instruction_of(context);
+        fuse->blown_at = place_of(context);
         blow(fuse, now_ns);
     } else if (deadline_cpu_ns != INT64_MAX) {
         arm(fuse, deadline_cpu_ns, cpu_ns, now_ns, mode);

@@ -3,8 +3,8 @@
 #include "trace.h"
 
 #include "code_map.h"
+#include "fuse.h"
 #include "methods.h"
-#include "os.h"
 
 #include <stdlib.h>
 
@@ -30,7 +30,7 @@ static int find_caller(const jvmtiFrameInfo *frames, int count, jmethodID compil
 void trace_take(JNIEnv *jni, jthread thread, pid_t tid, uintptr_t address, Trace *trace) {
     jvmtiFrameInfo frames[STACK_DEPTH];
     jint count = 0;
-    trace->came_late = thread == NULL ||
+    trace->came_late = thread == NULL || address == FUSE_IN_WAIT ||
                        (*jvmti)->GetStackTrace(jvmti, thread, 0, STACK_DEPTH, frames, &count) !=
                            JVMTI_ERROR_NONE ||
                        count == 0 || is_waiting(jni, thread, tid, frames[0].method);

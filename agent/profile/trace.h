@@ -11,7 +11,7 @@ typedef struct {
     bool came_late;                 /* the thread was waiting or gone by then */
 } Trace;
 
-/* `thread` may be NULL, and `address` is the instruction that the fuse interrupted. */
+/* `thread` may be NULL, and `address` is the fuse's `blown_at`. */
 void trace_take(JNIEnv *jni, jthread thread, pid_t tid, uintptr_t address, Trace *trace);
 
 /* Names its methods, and adds it to the stacks. */

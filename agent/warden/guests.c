@@ -2,8 +2,6 @@
 #include "internal.h"
 
 enum { MAX_LOADERS_ON_STACK = 16, MAX_HOST_LOADERS = 1024 };
-/* A thread is sampled closely until it has run this long without meeting a guest. */
-#define HOT_NS (500 * NS_PER_MS)
 
 /* A loader whose classes are one account's. Without an account it is the host's, or contested. */
 typedef struct {
@@ -41,6 +39,7 @@ void guests_forget(Account *account) {
         free(claim);
     }
     account->claimed_loader = 0;
+    sampling_forget(account);
 }
 
 void guests_claim_loader(Account *account, jlong loader_id) {
@@ -175,6 +174,16 @@ static Account *owner_of(const Sighting *seen, const Task *task, Instant at) {
     return sole != NULL ? account_retain(sole) : rule_account(seen->named_by, NULL, at);
 }
 
+static void count_visitor(Task *task, void *count) {
+    *(int *)count += task->visiting && task->account->outer == NULL;
+}
+
+int guests_count_visitors(Account *account) {
+    int count = 0;
+    account_each_task(account, count_visitor, &count);
+    return count;
+}
+
 void guests_end_visit(Task *task) {
     if (task->visiting) {
         task->visiting = false;
@@ -182,7 +191,7 @@ void guests_end_visit(Task *task) {
     }
 }
 
-static void begin_visit(Task *task, Account *owner, Instant at) {
+void guests_begin_visit(Task *task, Account *owner, Instant at) {
     Limits limits = LIMITS_DEFAULT;
     Account *scope = scope_new(&task->spare_scope, owner, task->account, &limits, at);
     if (scope == NULL) {
@@ -214,13 +223,13 @@ void guests_visit(JNIEnv *jni, Task *task, const jvmtiFrameInfo *frames, int cou
     Account *base = visit != NULL ? visit->outer : task->account;
     Account *visited = owner != NULL && !account_on_chain(owner, base) ? owner : NULL;
     if (visited != NULL) {
-        task->hot_until_cpu_ns = task->cpu_ns + HOT_NS;
+        sampling_note_guest(task, at);
     }
     if (is_free && visited != (visit != NULL ? visit->named : NULL)) {
         task_settle(task, meter_read(task->runner->meter));
         guests_end_visit(task);
         if (visited != NULL) {
-            begin_visit(task, visited, at);
+            guests_begin_visit(task, visited, at);
         }
         task_review(task, at, true);
     }

@@ -145,7 +145,6 @@ struct Task {
 
     bool visiting;
     int64_t sample_at_cpu_ns;
-    int64_t sampled_at_cpu_ns;
     int64_t hot_until_cpu_ns;
 };
 
@@ -277,15 +276,24 @@ void guests_claim_loader(Account *account, jlong loader_id);
 void guests_forget(Account *account);
 void guests_note_host(LoaderChain loaders);
 void guests_visit(JNIEnv *jni, Task *task, const jvmtiFrameInfo *frames, int count);
+void guests_begin_visit(Task *task, Account *owner, Instant at);
 void guests_end_visit(Task *task);
+int guests_count_visitors(Account *account); /* the host's threads among its tasks */
 
 /* sampling.c */
 typedef enum { SAMPLE_NONE, SAMPLE_SHARED_POOLS, SAMPLE_ALL } SampleReach;
 bool sampling_widen(SampleReach reach); /* true if that changed it; any thread */
 SampleReach sampling_reach(void);
 bool sampling_covers(const char *thread_name);
-void sampling_plan(Task *task);
+void sampling_begin(Task *task, bool is_new, Instant at);
+void sampling_end(const Task *task);
+void sampling_note_guest(Task *task, Instant at);
+void sampling_forget(const Account *account);
 void sampling_take(JNIEnv *jni, Task *task);
+
+/* On the task's own thread: ends a visit whose guest has returned since the last sample. Called and
+ * returns with the lock. */
+void sampling_confirm_visit(JNIEnv *jni, Task *task);
 
 /* scopes.c. Those that take a JNIEnv are called with the lock, and give it up. */
 Spending spending_of(const Account *account, Instant at);

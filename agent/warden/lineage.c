@@ -82,6 +82,7 @@ static Maker find_maker(JNIEnv *jni, bool is_pool) {
 
 static bool is_over_thread_limit(Account *account, const Task *starter) {
     int count = account->task_count + account->reserved_count;
+    count -= count >= account->budget.limits.max_threads ? guests_count_visitors(account) : 0;
     if (!account->budget.started || count < account->budget.limits.max_threads) {
         return false;
     }

@@ -114,7 +114,7 @@ static void enrol(JNIEnv *jni, MeterThread *thread, jthread object, const char *
     account_release(matched);
     if (task != NULL) {
         if (is_sampled && task->sample_at_cpu_ns == NEVER) {
-            sampling_plan(task);
+            sampling_begin(task, from_start, instant_at(os_now_ns()));
         }
         task_review(task, instant_at(os_now_ns()), from_start);
     }

@@ -1,13 +1,26 @@
-/* Stack samples, taken by CPU used, so that a thread that waits is never sampled. */
+/* When to look for a guest on a shared thread's stack: by CPU used, so never while it waits. */
 #include "internal.h"
 
 #include <fnmatch.h>
 
-enum { SAMPLE_DEPTH = 256 };
+enum { SAMPLE_DEPTH = 256, MAX_BATONS = 256 };
 #define CASUAL_PERIOD_NS (10 * NS_PER_MS)
 #define HOT_PERIOD_NS NS_PER_MS
 
+/* A thread is sampled closely until it has run this long without meeting a guest. */
+#define HOT_NS (500 * NS_PER_MS)
+
+/* The rest of an ended thread's last period, for the next new thread to run. Without it, threads
+ * that last a period or less would mostly go unsampled and uncharged. */
+typedef struct {
+    int64_t left_ns;
+    Account *visited; /* or NULL; no reference */
+} Baton;
+
 static _Atomic SampleReach reach;
+static Baton batons[MAX_BATONS];
+static int baton_count;
+static int64_t hot_until_ns; /* for new threads */
 
 bool sampling_widen(SampleReach wanted) {
     SampleReach former = reach;
@@ -32,21 +45,65 @@ bool sampling_covers(const char *thread_name) {
 
 /* A sample decides who pays until the next. The period must not depend on that decision, or guests
  * would be under- or overcharged, and it varies so that no loop can keep in step with it. */
-void sampling_plan(Task *task) {
+static void plan(Task *task) {
     static uint64_t noise;
     int64_t period_ns = task->cpu_ns < task->hot_until_cpu_ns ? HOT_PERIOD_NS : CASUAL_PERIOD_NS;
     noise = noise * UINT64_C(6364136223846793005) + 1;
-    task->sampled_at_cpu_ns = task->cpu_ns;
     task->sample_at_cpu_ns =
         task->cpu_ns + period_ns / 2 + (int64_t)((noise >> 33) % (uint64_t)period_ns);
 }
 
-void sampling_take(JNIEnv *jni, Task *task) {
+void sampling_note_guest(Task *task, Instant at) {
+    task->hot_until_cpu_ns = task->cpu_ns + HOT_NS;
+    hot_until_ns = at.now_ns + HOT_NS;
+}
+
+void sampling_begin(Task *task, bool is_new, Instant at) {
+    task->hot_until_cpu_ns = is_new && at.now_ns < hot_until_ns ? task->cpu_ns + HOT_NS : 0;
+    plan(task);
+    if (is_new && task->account == NULL && baton_count > 0) {
+        Baton baton = batons[--baton_count];
+        task->sample_at_cpu_ns = task->cpu_ns + baton.left_ns;
+        if (baton.visited != NULL) {
+            guests_begin_visit(task, baton.visited, at);
+        }
+    }
+}
+
+void sampling_end(const Task *task) {
+    const Account *own = task->visiting ? task->account->outer : task->account;
+    if (task->sample_at_cpu_ns != NEVER && own == NULL && baton_count < MAX_BATONS) {
+        batons[baton_count++] = (Baton){
+            max_int64(task->sample_at_cpu_ns - task->cpu_ns, 0),
+            task->visiting && !task->account->named->is_closed ? task->account->named : NULL};
+    }
+}
+
+void sampling_forget(const Account *account) {
+    for (int i = 0; i < baton_count; i++) {
+        batons[i].visited = batons[i].visited != account ? batons[i].visited : NULL;
+    }
+}
+
+static void look(JNIEnv *jni, Task *task) {
     jvmtiFrameInfo frames[SAMPLE_DEPTH];
     jint count = 0;
     (*jvmti)->GetStackTrace(jvmti, task->victim.thread, 0, SAMPLE_DEPTH, frames, &count);
     guests_visit(jni, task, frames, count);
+}
+
+void sampling_take(JNIEnv *jni, Task *task) {
+    look(jni, task);
     warden_lock();
-    sampling_plan(task);
+    plan(task);
     warden_unlock();
+}
+
+/* Twice, if an enforcer's older sample may land after the first look. */
+void sampling_confirm_visit(JNIEnv *jni, Task *task) {
+    for (int looks = task->acting ? 2 : 1; looks > 0 && task->visiting; looks--) {
+        warden_unlock();
+        look(jni, task);
+        warden_lock();
+    }
 }

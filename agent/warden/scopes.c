@@ -147,6 +147,7 @@ int64_t scope_enter(JNIEnv *jni, Account *budget, int64_t cpu_ns, int64_t wall_n
     int ticket = 0;
     Verdict outer = {WANT_RUN, NULL};
     if (task != NULL) {
+        sampling_confirm_visit(jni, task);
         Instant at = instant_at(os_now_ns());
         task_settle(task, task_read_own(task, at.now_ns));
         outer = task_verdict(task);

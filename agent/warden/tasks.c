@@ -193,6 +193,7 @@ static void end_task(JNIEnv *jni, Task *task) {
         account_advance(account, task, at);
     }
     task_stand_down(jni, task);
+    sampling_end(task);
     Account *account = account_retain(task->account);
     task_move(task, NULL);
     turns_notify(account);

@@ -26,7 +26,7 @@ class VirtualThreadsTest {
         double oneNs = virtual.where("pool", "one").where("account", "").sum("cpu_ns");
         double threeNs = virtual.where("pool", "three").where("account", "b/three-1").sum("cpu_ns");
         assertBetween(2.85, 3.15, threeNs / oneNs, "three over one");
-        assertBetween(0.9, 1.01, (oneNs + threeNs) / child.number("carrier"), "both over the carrier's clock");
+        assertBetween(0.9, 1.01, (double) virtual.sum("cpu_ns") / child.number("carrier"), "all over the carrier's clock");
         assertBetween(0.95, 1.001, child.number("nanos3") / threeNs, "Cpu.nanos over the rows");
         assertAtMost(0.1 * threeNs, run.threads().whereStarts("name", "ForkJoinPool-1-worker").sum("cpu_ns"), "carrier");
         Books.assertBalanced(run);

@@ -2,6 +2,7 @@ package guests;
 
 import common.Work;
 import io.cpuwarden.Budget;
+import io.cpuwarden.Cpu;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.time.Duration;
@@ -22,7 +23,11 @@ public final class Server {
     private static final AtomicLong PLUGIN_NS = new AtomicLong();
     private static final Random RANDOM = new Random(1);
     private static final ClassLoader LOADER = new PluginLoader();
-    private static final Executor WORKER = Executors.newSingleThreadExecutor(task -> new Thread(task, "server"));
+    private static final Executor WORKER = Executors.newSingleThreadExecutor(task -> {
+        Thread thread = new Thread(task, "server");
+        thread.setDaemon(true);
+        return thread;
+    });
     private static BiConsumer<String, Runnable> plugin;
     private static Budget budget;
 
@@ -33,7 +38,6 @@ public final class Server {
             run(load);
         }
         Work.print("plugin", PLUGIN_NS);
-        System.exit(0);
     }
 
     private static void run(String load) throws Exception {
@@ -85,9 +89,9 @@ public final class Server {
     }
 
     private static void burn(long cpuNs, AtomicLong sum) {
-        long startNs = io.cpuwarden.Cpu.nanos();
+        long startNs = Cpu.nanos();
         long usedNs = 0;
-        for (; usedNs < cpuNs; usedNs = io.cpuwarden.Cpu.nanos() - startNs) {
+        for (; usedNs < cpuNs; usedNs = Cpu.nanos() - startNs) {
             Work.compute();
         }
         sum.addAndGet(usedNs);

@@ -11,6 +11,8 @@ import profile.Loops;
 
 /** Virtual threads that only use CPU. The argument names the load. */
 public final class Billed {
+    private static volatile long ownNs;
+
     private Billed() {}
 
     public static void main(String[] arguments) throws Exception {
@@ -44,9 +46,11 @@ public final class Billed {
         for (int i = 0; i < 2000; i++) {
             Work.compute();
         }
+        start("warm-up", () -> takeTurns(0)).join();
         Thread one = start("one-1", () -> takeTurns(1));
         start("three-1", () -> takeTurns(3)).join();
         one.join();
+        Work.print("nanos3", ownNs);
         Thread carrier = Thread.getAllStackTraces().keySet().stream()
                 .filter(thread -> thread.getName().matches("ForkJoinPool-1-worker-.*")).findFirst().orElseThrow();
         Work.print("carrier", Work.cpuNs(carrier));
@@ -59,7 +63,7 @@ public final class Billed {
             }
             Thread.yield();
         }
-        Work.print("nanos" + share, Cpu.nanos());
+        ownNs = Math.max(ownNs, Cpu.nanos());
     }
 
     private static void flood(String prefix, int count, Runnable body) {
