@@ -9,6 +9,11 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import jdk.jfr.consumer.RecordedEvent;
+import jdk.jfr.consumer.RecordedMethod;
+import jdk.jfr.consumer.RecordingFile;
 import launcher.Child;
 import launcher.Jvm;
 import launcher.OnJdks;
@@ -84,6 +89,32 @@ class MethodsTest {
         double lightNs = selfNs(methods, LIGHT);
         assertBetween(68, 82, 100 * heavyNs / (heavyNs + lightNs), "heavy's share");
         assertBetween(0.75, 1.1, (heavyNs + lightNs) / run.budgets().sum("cpu_ns"), "sampled over billed");
+    }
+
+    /** Both watch one run. JFR leaves out native and VM time, so only ecj's own methods are compared. */
+    @OnJdks(from = 17, once = true)
+    void ecjRanksAsInFlightRecorder(Jvm jvm) throws IOException {
+        RealProgramsTest.writeTree(jvm);
+        Child child = RealProgramsTest.compile(jvm.agent("methods=2ms").flags(
+                "-XX:StartFlightRecording:filename=ecj.jfr,settings=none,+jdk.ExecutionSample#enabled=true,"
+                        + "+jdk.ExecutionSample#period=2ms"), "none");
+        Map<String, Double> theirs = new TreeMap<>();
+        for (RecordedEvent sample : RecordingFile.readAllEvents(jvm.folder().resolve("ecj.jfr"))) {
+            RecordedMethod top = sample.getStackTrace().getFrames().get(0).getMethod();
+            theirs.merge(top.getType().getName() + "." + top.getName(), 1.0, Double::sum);
+        }
+        Map<String, Double> ours = new TreeMap<>();
+        child.files().csv("methods.csv")
+                .forEach(row -> ours.merge(row.text("method"), row.decimal("self_cpu_ns"), Double::sum));
+        List<String> ourTop = ecjRanking(ours);
+        List<String> theirTop = ecjRanking(theirs);
+        assertAtLeast(5, theirTop.stream().limit(10).filter(ourTop.subList(0, 30)::contains).count(),
+                "of JFR's top ten in our top thirty");
+    }
+
+    private static List<String> ecjRanking(Map<String, Double> weights) {
+        return weights.entrySet().stream().filter(entry -> entry.getKey().startsWith("org.eclipse."))
+                .sorted(Map.Entry.<String, Double>comparingByValue().reversed()).map(Map.Entry::getKey).toList();
     }
 
     private static long selfNs(Rows methods, String regex) {

@@ -48,11 +48,7 @@ class RealProgramsTest {
 
     @OnJdks(from = 11, once = true)
     void ecjCompilesALargeTree(Jvm jvm) throws IOException {
-        for (int i = 0; i < CLASSES; i++) {
-            int other = (i * 7 + 1) % CLASSES;
-            jvm.write("tree/part" + i / 50 + "/Unit" + i + ".java",
-                    SOURCE.formatted(i / 50, i, other / 50, other));
-        }
+        writeTree(jvm);
         compile(jvm, "plain");
         Run run = compile(jvm.agent("interval=200ms,budget=ecj,thread=main,cpu=1h"), "watched").files();
         jvm.exec("diff", "-r", "plain", "watched").expectExit(0);
@@ -66,7 +62,15 @@ class RealProgramsTest {
         assertEquals(List.of(), run.events());
     }
 
-    private static Child compile(Jvm jvm, String out) {
+    static void writeTree(Jvm jvm) {
+        for (int i = 0; i < CLASSES; i++) {
+            int other = (i * 7 + 1) % CLASSES;
+            jvm.write("tree/part" + i / 50 + "/Unit" + i + ".java",
+                    SOURCE.formatted(i / 50, i, other / 50, other));
+        }
+    }
+
+    static Child compile(Jvm jvm, String out) {
         return jvm.classPath(Build.debianJar("eclipse-jdt-core"))
                 .run("org.eclipse.jdt.internal.compiler.batch.Main", "-8", "-proc:none", "-d", out, "tree");
     }
