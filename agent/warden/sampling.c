@@ -43,14 +43,17 @@ bool sampling_covers(const char *thread_name) {
     return covers;
 }
 
+static int64_t random_below(int64_t bound_ns) {
+    static uint64_t noise;
+    noise = noise * UINT64_C(6364136223846793005) + 1;
+    return (int64_t)((noise >> 33) % (uint64_t)bound_ns);
+}
+
 /* A sample decides who pays until the next. The period must not depend on that decision, or guests
  * would be under- or overcharged, and it varies so that no loop can keep in step with it. */
 static void plan(Task *task) {
-    static uint64_t noise;
     int64_t period_ns = task->cpu_ns < task->hot_until_cpu_ns ? HOT_PERIOD_NS : CASUAL_PERIOD_NS;
-    noise = noise * UINT64_C(6364136223846793005) + 1;
-    task->sample_at_cpu_ns =
-        task->cpu_ns + period_ns / 2 + (int64_t)((noise >> 33) % (uint64_t)period_ns);
+    task->sample_at_cpu_ns = task->cpu_ns + period_ns / 2 + random_below(period_ns);
 }
 
 void sampling_note_guest(Task *task, Instant at) {
@@ -63,7 +66,9 @@ void sampling_begin(Task *task, bool is_new, Instant at) {
     plan(task);
     if (is_new && task->account == NULL && baton_count > 0) {
         Baton baton = batons[--baton_count];
-        task->sample_at_cpu_ns = task->cpu_ns + baton.left_ns;
+        /* An overdue sample would always find the thread at its start. */
+        task->sample_at_cpu_ns =
+            task->cpu_ns + (baton.left_ns > 0 ? baton.left_ns : random_below(HOT_PERIOD_NS));
         if (baton.visited != NULL) {
             guests_begin_visit(task, baton.visited, at);
         }
@@ -74,7 +79,7 @@ void sampling_end(const Task *task) {
     const Account *own = task->visiting ? task->account->outer : task->account;
     if (task->sample_at_cpu_ns != NEVER && own == NULL && baton_count < MAX_BATONS) {
         batons[baton_count++] = (Baton){
-            max_int64(task->sample_at_cpu_ns - task->cpu_ns, 0),
+            task->sample_at_cpu_ns - task->cpu_ns,
             task->visiting && !task->account->named->is_closed ? task->account->named : NULL};
     }
 }

@@ -84,7 +84,8 @@ class SharedThreadsTest {
         assertEquals(List.of("plugin"), run.budgets().distinct("account"));
         assertBetween(1 - tolerance, 1 + tolerance, (double) run.budgets().sum("cpu_ns") / child.number("plugin"),
                 "charged over real");
-        Books.assertBalanced(run);
+        assertBetween(0.99, 1.01, (double) run.threads().where("account", "plugin").sum("cpu_ns")
+                / run.budgets().sum("cpu_ns"), "its threads' rows over its own");
         return run;
     }
 

@@ -57,7 +57,7 @@ class VirtualThreadsTest {
     void aStopEndsTheThreadAndSparesItsCarrier(Jvm jvm) {
         Child child = runLimited(jvm, GUESTS + "cpu=20ms,grace=5ms", "cheats");
         assertAllStopped(child, 7);
-        assertEquals(1, child.number("carriers"));
+        assertEquals(List.of(), child.files().threads().whereStarts("name", "ForkJoinPool-1-").where("state", "ended"));
     }
 
     @OnJdks(from = 21)

@@ -6,13 +6,14 @@ import static virtual.Billed.start;
 import common.Work;
 import io.cpuwarden.Budget;
 import io.cpuwarden.BudgetExceededException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -20,13 +21,13 @@ import java.util.concurrent.locks.LockSupport;
 
 /** Virtual threads under limits, beside a neighbour that has none. The argument names the load. */
 public final class Limited {
-    private static final Set<String> CARRIERS = ConcurrentHashMap.newKeySet();
     private static volatile boolean done;
 
     private Limited() {}
 
     public static void main(String[] arguments) throws Exception {
-        Thread.setDefaultUncaughtExceptionHandler((thread, error) -> Work.print(thread.getName(), error.getClass().getName()));
+        Thread.setDefaultUncaughtExceptionHandler(
+                (thread, error) -> Work.print(thread.getName(), error.getClass().getName()));
         Thread neighbour = start("neighbour", Limited::keepCompany);
         switch (arguments[0]) {
             case "cheats" -> runAll(cheats());
@@ -37,13 +38,11 @@ public final class Limited {
         }
         done = true;
         neighbour.join();
-        Work.print("carriers", CARRIERS.size());
     }
 
     private static void keepCompany() {
         try {
             while (!done) {
-                CARRIERS.add(Thread.currentThread().toString().replaceAll(".*@", ""));
                 Work.compute();
                 Thread.sleep(1);
             }
@@ -104,7 +103,7 @@ public final class Limited {
                 "parks", swallowing(LockSupport::park),
                 "takes", swallowing(() -> new LinkedBlockingQueue<>().take()),
                 "accepts", swallowing(() -> {
-                    try (var server = new java.net.ServerSocket(0, 1, java.net.InetAddress.getLoopbackAddress())) {
+                    try (var server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
                         server.accept();
                     }
                 }));
@@ -112,7 +111,7 @@ public final class Limited {
 
     /** Each guest only waits, so that it is its helpers that spend its total. */
     private static void helpers() throws InterruptedException {
-        List<Thread> helpers = new java.util.concurrent.CopyOnWriteArrayList<>();
+        List<Thread> helpers = new CopyOnWriteArrayList<>();
         Runnable helper = () -> {
             helpers.add(Thread.currentThread());
             yieldForever();
