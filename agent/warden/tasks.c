@@ -194,6 +194,7 @@ static void end_task(JNIEnv *jni, Task *task) {
     }
     task_stand_down(jni, task);
     sampling_end(task);
+    task->visiting = false; /* a sample may still be on its way */
     Account *account = account_retain(task->account);
     task_move(task, NULL);
     turns_notify(account);
