@@ -186,11 +186,12 @@ static NextLook look_without_steps(JNIEnv *jni, Victim *victim, const Survey *su
 static NextLook look_at_running(JNIEnv *jni, Victim *victim, const Survey *survey, jint state,
                                 Progress progress) {
     Pursuit *pursuit = victim->pursuit;
-    /* At a call it may be just returning, where the JVM leaves a stop undelivered. */
-    bool at_guest_turn = survey->guest_at == 0 && !(survey->site & SITE_CALL) &&
-                         (survey->site & (SITE_BACK_EDGE | SITE_LOOP_HEAD));
+    /* StopThread does not land where compiled code stands, but at its next call into the JVM, which
+     * may be inside a lock. Only a loop of one instruction has nowhere else to go. */
+    bool jumps_to_itself =
+        survey->guest_at == 0 && (survey->site & SITE_BACK_EDGE) && (survey->site & SITE_LOOP_HEAD);
     if (!victim->in_callback) {
-        if (at_guest_turn && pursuit->suspended && !pursuit->stepping &&
+        if (jumps_to_itself && pursuit->suspended && !pursuit->stepping &&
             pursuit->phase == PHASE_SEEKING) {
             return throw_now(jni, victim, survey, state, progress);
         }
