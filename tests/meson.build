@@ -16,5 +16,5 @@ subdir('threading')
 
 foreach name, sources : suites
   test(name, executable('test_' + name, sources, 'main.c',
-    include_directories: [headers, include_directories('.')], dependencies: check), timeout: 120)
+    include_directories: [headers, include_directories('.')], dependencies: [check, jdk_headers]), timeout: 120)
 endforeach

@@ -1,0 +1,1 @@
+suites += {'unwind': files('test_unwind.c', '../../agent/enforce/unwind.c')}

@@ -1,0 +1,5 @@
+suites += {
+  'classfile': files('test_classfile.c', '../../agent/jvm/classfile.c'),
+  'names': files('test_names.c', '../../agent/jvm/method_traits.c', '../../agent/jvm/text.c',
+    '../../agent/jvm/thread_names.c'),
+}
