@@ -81,6 +81,7 @@ struct Pursuit {
     bool outside_initialisers;            /* known without another survey */
     jmethodID rejected[REJECTED_METHODS]; /* no good since the last look */
     int rejected_count;
+    bool has_thrown;
     bool after_throw;
     bool after_exit;
     bool unwinds_deep_stack;

@@ -45,7 +45,7 @@ void stop_note_throw(JNIEnv *jni, Victim *victim, const Survey *survey) {
         pursuit->foreign_throws++;
         pursuit->overdue_ns = max_int64(pursuit->overdue_ns, pursuit->waited_ns);
     }
-    pursuit->after_throw = true;
+    pursuit->after_throw = pursuit->has_thrown = true;
     pursuit->was_blocked = pursuit->was_woken = false;
     pursuit->said_unstoppable = false;
 }

@@ -11,7 +11,8 @@
 #define WATCH_CPU_NS (2 * NS_PER_MS)
 #define INFERRED_HOST_NS (250 * NS_PER_MS)
 #define GIVE_UP_NS (2 * NS_PER_S)
-enum { STALLS_BEFORE_RETURN = 3, STALLS_BEFORE_GIVING_UP = 200, TURNS_OF_A_LOOP = 16 };
+enum { STALLS_BEFORE_THROW = 4, STALLS_BEFORE_RETURN = 6, STALLS_BEFORE_GIVING_UP = 200 };
+enum { TURNS_OF_A_LOOP = 16 };
 
 static const char IN_NATIVE[] = "In native code or blocking I/O; it is stopped when that returns.";
 static const char IN_LOCK[] = "Waiting for a lock or a signal; it is stopped when that comes.";
@@ -155,6 +156,13 @@ bool force_return(jthread thread, jmethodID method) {
     return error == JVMTI_ERROR_NONE;
 }
 
+/* StopThread does not land where compiled code stands, but at its next call into the JVM, which may
+ * be inside a lock. Only a loop of one instruction has nowhere else to go. */
+static bool jumps_to_itself(const Survey *survey) {
+    return survey->guest_at == 0 && (survey->site & SITE_BACK_EDGE) &&
+           (survey->site & SITE_LOOP_HEAD);
+}
+
 /* The JVM reports no steps in a loop of one instruction, nor in an initialiser that it calls while
  * it links, nor at all after an attach. */
 static NextLook look_without_steps(JNIEnv *jni, Victim *victim, const Survey *survey, jint state,
@@ -170,8 +178,11 @@ static NextLook look_without_steps(JNIEnv *jni, Victim *victim, const Survey *su
         return (NextLook){LOOK_CPU_NS, LOOK_WALL_NS};
     }
     bool at_turn = survey->site & (SITE_BACK_EDGE | SITE_LOOP_HEAD | SITE_THROW);
-    if (in_guest ? at_turn || pursuit->waited_ns >= PATIENCE_SHORT_NS
-                 : survey_allows_foreign_throw(jni, survey, stop_patience_ns(pursuit))) {
+    bool steps_may_come = jvm_has(POWER_STEP) && pursuit->stalls < STALLS_BEFORE_THROW &&
+                          !jumps_to_itself(survey) && !(survey->site & SITE_THROW);
+    bool will_do = in_guest ? at_turn || pursuit->waited_ns >= PATIENCE_SHORT_NS
+                            : survey_allows_foreign_throw(jni, survey, stop_patience_ns(pursuit));
+    if (will_do && !steps_may_come) {
         bool had_given_up = pursuit->said_unstoppable;
         NextLook next = throw_now(jni, victim, survey, state, progress);
         pursuit->said_unstoppable = had_given_up;
@@ -186,12 +197,8 @@ static NextLook look_without_steps(JNIEnv *jni, Victim *victim, const Survey *su
 static NextLook look_at_running(JNIEnv *jni, Victim *victim, const Survey *survey, jint state,
                                 Progress progress) {
     Pursuit *pursuit = victim->pursuit;
-    /* StopThread does not land where compiled code stands, but at its next call into the JVM, which
-     * may be inside a lock. Only a loop of one instruction has nowhere else to go. */
-    bool jumps_to_itself =
-        survey->guest_at == 0 && (survey->site & SITE_BACK_EDGE) && (survey->site & SITE_LOOP_HEAD);
     if (!victim->in_callback) {
-        if (jumps_to_itself && pursuit->suspended && !pursuit->stepping &&
+        if (jumps_to_itself(survey) && pursuit->suspended && !pursuit->stepping &&
             pursuit->phase == PHASE_SEEKING) {
             return throw_now(jni, victim, survey, state, progress);
         }
@@ -216,7 +223,10 @@ static NextLook look_at_running(JNIEnv *jni, Victim *victim, const Survey *surve
  * a class loader, so the inference holds only for so much CPU. */
 static bool review_host(JNIEnv *jni, Pursuit *pursuit, const Survey *survey, Progress progress) {
     const Order *order = &pursuit->order;
-    if (pursuit->host.ids[0] != 0 && progress.cpu_ns >= pursuit->host_until_cpu_ns) {
+    /* If the other loader's code returned before any throw, its caller is the one that loops. */
+    bool was_wrong = survey != NULL && survey->guest_at < 0 && pursuit->phase == PHASE_SEEKING &&
+                     !pursuit->has_thrown;
+    if (pursuit->host.ids[0] != 0 && (was_wrong || progress.cpu_ns >= pursuit->host_until_cpu_ns)) {
         pursuit->host = (LoaderChain){0};
         return true;
     }
