@@ -63,11 +63,14 @@ public final class Arena {
         }
 
         entrants.sort(Comparator.comparingInt(entrant -> -entrant.body.gold()));
+        System.out.printf("%d rounds. CPU for each robot: %d ms a turn, %d ms in all, after %d ms to warm up.%n%n",
+                ROUNDS, TURN_CPU.toMillis(), MATCH_CPU.toMillis(), WARMUP_CPU.toMillis());
         System.out.printf("%-10s %5s %6s %7s  %s%n", "robot", "gold", "moves", "cpu ms", "last turn");
         for (Entrant entrant : entrants) {
             System.out.printf("%-10s %5d %6d %7d  %s%n", entrant.budget.name(), entrant.body.gold(),
                     entrant.moves, entrant.budget.usage().cpu().toMillis(), entrant.lastOutcome);
             entrant.budget.close();
         }
+        System.out.println();
     }
 }
