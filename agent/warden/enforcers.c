@@ -17,6 +17,8 @@ static int busy_count;  /* inside the JVM */
 static int awake_count; /* holding the lock, and so about to look at the queue */
 static int64_t alarm_due_ns = NEVER;
 static bool shutting_down;
+static bool is_halting;
+static int wanted_exit_code = -1;
 
 static void run_enforcer(JNIEnv *jni);
 
@@ -69,7 +71,15 @@ static void write_order(Order *order, Task *task, Verdict verdict) {
     }
 }
 
-static void halt(int exit_code) {
+void enforcers_request_exit(int exit_code) {
+    wanted_exit_code = wanted_exit_code < 0 ? exit_code : wanted_exit_code;
+    alarm_ring();
+}
+
+static void halt(void) {
+    int exit_code = wanted_exit_code;
+    is_halting = true;
+    unlock_as_enforcer(0);
     /* As Runtime.halt, so that no guest's shutdown hook can hold it up. It flushes the files. */
     void(JNICALL * halt_jvm)(jint) =
         __extension__(void(JNICALL *)(jint)) hotspot_symbol("JVM_Halt");
@@ -82,7 +92,6 @@ typedef struct {
     Progress progress;
     bool gives_order;
     bool samples;
-    bool exits;
     bool adds_enforcer;
     int64_t note_id;
     unsigned order_serial;
@@ -110,12 +119,10 @@ static bool prepare_job(Job *job, Verdict verdict, Instant at) {
         task_nudge(task);
     }
     job->samples = task->cpu_ns >= task->sample_at_cpu_ns;
-    job->exits = task->must_exit;
     /* A stop completes its own note, with the stack that it landed on. */
-    job->note_id = verdict.want != WANT_STOP || job->exits ? task->note_id : 0;
+    job->note_id = verdict.want != WANT_STOP ? task->note_id : 0;
     task->note_id -= job->note_id;
-    task->must_exit = false;
-    return job->gives_order || job->samples || job->exits || job->note_id != 0;
+    return job->gives_order || job->samples || job->note_id != 0;
 }
 
 static NextLook run_job(JNIEnv *jni, const Job *job) {
@@ -134,9 +141,6 @@ static NextLook run_job(JNIEnv *jni, const Job *job) {
     }
     if (job->samples) {
         sampling_take(jni, job->task);
-    }
-    if (job->exits) {
-        halt(job->task->exit_code);
     }
     if (has_frame) {
         (*jni)->PopLocalFrame(jni, NULL);
@@ -177,7 +181,7 @@ static void serve(JNIEnv *jni, Task *task, Instant at) {
     if (runner != NULL) {
         fuse_release(&runner->fuse);
     }
-    if (!job.gives_order && !job.samples && !job.exits && job.note_id == 0) {
+    if (!job.gives_order && !job.samples && job.note_id == 0) {
         return;
     }
     job.adds_enforcer = ++busy_count == enforcer_count && enforcer_count < MAX_ENFORCERS;
@@ -208,6 +212,8 @@ static void run_enforcer(JNIEnv *jni) {
         Task *task = queue_pop(now_ns);
         if (task != NULL) {
             serve(jni, task, instant_at(now_ns));
+        } else if (wanted_exit_code >= 0 && !is_halting) {
+            halt();
         } else {
             unlock_as_enforcer(0);
             alarm_wait();

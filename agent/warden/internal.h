@@ -139,8 +139,6 @@ struct Task {
     int64_t note_id;          /* an event that waits for this thread's stack */
     EventRow stop_event;      /* what its stop's events share */
     AccountLabel *stop_label; /* keeps that row's name alive */
-    bool must_exit;
-    int exit_code;
     Spending last_spending;
 
     bool visiting;
@@ -228,6 +226,7 @@ int64_t queue_next_due_ns(void);
 /* enforcers.c */
 bool enforcers_start(JNIEnv *jni, char error[CONFIG_ERROR_BYTES]);
 void enforcers_schedule(Task *task, int64_t due_ns);
+void enforcers_request_exit(int exit_code);
 void enforcers_shut_down(void);
 
 /* events.c. It has a lock of its own, and any thread may call it. */

@@ -81,10 +81,11 @@ static void announce_breach(Account *account, Task *task) {
     const Limits *limits = &account->budget.limits;
     EventRow row = event_about(EVENT_EXCEEDED, account, task);
     int64_t id = events_add(row);
+    if (is_enforced(account) && action_of(account) == ACTION_EXIT) {
+        enforcers_request_exit(limits->exit_code);
+    }
     if (task != NULL) {
         task->note_id = id;
-        task->must_exit = is_enforced(account) && action_of(account) == ACTION_EXIT;
-        task->exit_code = limits->exit_code;
         if (!account_is_stopping(account)) {
             enforcers_schedule(task, 1);
         }

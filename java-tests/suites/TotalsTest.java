@@ -83,6 +83,12 @@ class TotalsTest {
         });
     }
 
+    @OnJdks(once = true)
+    void exitFollowsABreachThatIsOnlyFoundAsTheThreadEnds(Jvm jvm) {
+        jvm.agent("budget=brief,thread=brief,shared,alloc=1kB,action=exit").start("common.Obey")
+                .send("brief 0\n".repeat(50).strip()).expectExit(124);
+    }
+
     @OnJdks
     void dryRunRecordsAndEnforcesNothing(Jvm jvm) {
         // Were the rate enforced, its thread would outlast the child's time-out.
