@@ -33,7 +33,7 @@ typedef struct Fuse {
     atomic_bool precise;
     int64_t checked_cpu_ns; /* the handler's own */
     int64_t checked_ns;
-    int idle_checks;
+    atomic_int idle_checks;
     atomic_int held;
     atomic_bool blown;
     _Atomic uintptr_t blown_at; /* the interrupted instruction, FUSE_IN_WAIT, or 0 */

@@ -197,6 +197,9 @@ bool fuse_set(Fuse *fuse, int64_t deadline_cpu_ns, int64_t cpu_ns, int64_t now_n
     if (!fuse->open && !create_timers(fuse)) {
         return false;
     }
+    if (mode == FUSE_RUNNING) {
+        atomic_store_explicit(&fuse->idle_checks, 0, memory_order_relaxed);
+    }
     atomic_store_explicit(&fuse->precise, mode != FUSE_COARSE, memory_order_relaxed);
     atomic_store(&fuse->deadline_cpu_ns, deadline_cpu_ns);
     arm(fuse, deadline_cpu_ns, cpu_ns, now_ns, mode);

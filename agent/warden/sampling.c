@@ -78,9 +78,9 @@ void sampling_begin(Task *task, bool is_new, Instant at) {
 void sampling_end(const Task *task) {
     const Account *own = task->visiting ? task->account->outer : task->account;
     if (task->sample_at_cpu_ns != NEVER && own == NULL && baton_count < MAX_BATONS) {
-        batons[baton_count++] = (Baton){
-            task->sample_at_cpu_ns - task->cpu_ns,
-            task->visiting && !task->account->named->is_closed ? task->account->named : NULL};
+        Account *visited = task->visiting ? task->account->named : NULL;
+        batons[baton_count++] = (Baton){task->acting ? 0 : task->sample_at_cpu_ns - task->cpu_ns,
+                                        visited != NULL && !visited->is_closed ? visited : NULL};
     }
 }
 
@@ -98,9 +98,19 @@ static void look(JNIEnv *jni, Task *task) {
 }
 
 void sampling_take(JNIEnv *jni, Task *task) {
+    /* Left overdue, a change of payer would set the fuse off again, and so alter the period. */
+    warden_lock();
+    task->sample_at_cpu_ns = task->cpu_ns + CASUAL_PERIOD_NS;
+    warden_unlock();
     look(jni, task);
     warden_lock();
+    if (task->runner != NULL) {
+        task_settle(task, meter_read(task->runner->meter));
+    }
     plan(task);
+    if (task->runner != NULL) {
+        task_review(task, instant_at(os_now_ns()), true);
+    }
     warden_unlock();
 }
 
