@@ -2,6 +2,7 @@ package soak;
 
 import common.Work;
 import io.cpuwarden.StopError;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -56,10 +57,10 @@ public final class Storm {
     private static void obey(String[] words) throws InterruptedException {
         switch (words[0]) {
         case "advance":
-            for (AtomicLong rounds : ROUNDS.values()) {
-                for (long wanted = rounds.get() + Long.parseLong(words[1]); rounds.get() < wanted;) {
-                    Thread.sleep(5);
-                }
+            Map<AtomicLong, Long> wanted = new HashMap<>();
+            ROUNDS.values().forEach(rounds -> wanted.put(rounds, rounds.get() + Long.parseLong(words[1])));
+            while (wanted.keySet().stream().anyMatch(rounds -> rounds.get() < wanted.get(rounds))) {
+                Thread.sleep(5);
             }
             System.out.println("rounds " + ROUNDS);
             break;
