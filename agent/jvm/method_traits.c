@@ -47,6 +47,7 @@ static const Pattern JDK_METHODS[] = {
     {"java.util.concurrent.ThreadPoolExecutor.getTask", METHOD_POOL_LOOP},
     {"java.util.concurrent.ForkJoinPool.runWorker", METHOD_POOL_LOOP},
     {"java.util.concurrent.ForkJoinPool.awaitWork", METHOD_POOL_LOOP},
+    {"java.util.concurrent.ForkJoinPool.deregisterWorker", METHOD_POOL_LOOP},
     {"java.util.concurrent.DelayScheduler.loop", METHOD_POOL_LOOP},
     {"java.util.TimerThread.mainLoop", METHOD_POOL_LOOP},
     {"java.util.concurrent.ThreadPoolExecutor.addWorker", METHOD_POOL_START},
