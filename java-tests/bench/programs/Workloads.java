@@ -34,7 +34,7 @@ public final class Workloads {
         case "Rhino":
             return Script.evaluate(3 * size);
         default:
-            return throwAndCatch(4000 * size);
+            return throwAndCatch(16_000 * size);
         }
     }
 
