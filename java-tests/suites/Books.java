@@ -23,7 +23,8 @@ final class Books {
         long processNs = dumps.sum("process_cpu_ns");
         long otherNs = dumps.sum("other_cpu_ns");
         Rows threads = run.threads();
-        assertAtMost(0.02 * processNs, otherNs, "other_cpu_ns");
+        // Threads use a little CPU after their last reading, which weighs on a very short run.
+        assertAtMost(Math.max(0.02 * processNs, 15 * MS), otherNs, "other_cpu_ns");
         assertBetween(0.99 * processNs, 1.01 * processNs, threads.sum("cpu_ns") + otherNs,
                 "all threads and other");
         assertEquals(dumps.sum("app_cpu_ns"),
