@@ -61,6 +61,13 @@ static NextLook watch_blocked(Victim *victim) {
     return (NextLook){WAKING_CPU_NS, NEVER};
 }
 
+/* A thread that is only just starting is not at rest: it would run on after the turn. */
+static NextLook await_first_frame(Victim *victim) {
+    set_stepping(victim, true);
+    resume_victim(victim);
+    return (NextLook){LOOK_CPU_NS, LOOK_WALL_NS};
+}
+
 NextLook pause_look(JNIEnv *jni, Victim *victim, Progress progress) {
     Pursuit *pursuit = victim->pursuit;
     if (pursuit->phase == PHASE_PAUSED) {
@@ -80,7 +87,9 @@ NextLook pause_look(JNIEnv *jni, Victim *victim, Progress progress) {
     Survey survey;
     bool held = suspend_victim(victim) && !victim->in_callback;
     if (!survey_take(jni, victim->thread, pursuit, &survey)) {
-        return watch_blocked(victim);
+        return pursuit->order.between_turns && runnable && progress.tid != 0
+                   ? await_first_frame(victim)
+                   : watch_blocked(victim);
     }
     if (!runnable || (in_native_wait && (survey.top & METHOD_NATIVE))) {
         bool just_sleeps = survey.guest_at > 0 && (survey.all_above & METHOD_PLAIN_WAIT) &&

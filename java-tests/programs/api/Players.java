@@ -179,6 +179,22 @@ public final class Players {
         between(0, 5 * turns + 30, cpuMs(budget), "the team's CPU");
     }
 
+    public static void helperThatIsJustStartingPausesToo() throws InterruptedException {
+        AtomicLong progress = new AtomicLong();
+        for (int i = 0; i < 30; i++) {
+            try (Budget budget = unlimited("starter")) {
+                AtomicReference<Thread> helper = new AtomicReference<>();
+                budget.start(() -> {
+                    helper.set(Work.start("helper", () -> count(progress)));
+                    Cpu.endTurn();
+                }).step(LONG);
+                staysPut(progress);
+                budget.stop();
+                awaitEnd(helper.get());
+            }
+        }
+    }
+
     public static void pausedPlayerHoldsNoJdkLock() {
         PrintStream out = new PrintStream(new OutputStream() {
             @Override
