@@ -25,9 +25,11 @@ void counters_choose(const CounterSpec *specs, size_t count);
 size_t counters_chosen(void);
 const char *counters_name(size_t index);
 
-/* False once the counters' share of the descriptor limit is used up. Part of it is kept for threads
- * that are known to be busy. */
-bool counters_open(Counters *counters, pid_t tid, bool is_busy);
+/* How many eighths of the counters' share of the descriptor limit a thread may fill. */
+typedef enum { COUNT_ANY_THREAD = 6, COUNT_BUSY_THREAD = 7, COUNT_ON_REQUEST = 8 } CounterNeed;
+
+/* False when that part is used up. */
+bool counters_open(Counters *counters, pid_t tid, CounterNeed need);
 void counters_close(Counters *counters);
 void counters_read(const Counters *counters, CounterReading readings[CONFIG_MAX_COUNTERS]);
 

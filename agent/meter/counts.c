@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BUSY_CPU_NS NS_PER_MS
+#define BUSY_CPU_NS (5 * NS_PER_MS)
 
 typedef struct ThreadCounts {
     Counters counters;
@@ -21,9 +21,9 @@ typedef struct ThreadCounts {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Vector lent_cells;
 
-static void open_locked(MeterThread *thread, bool is_busy, bool covers_interval) {
+static void open_locked(MeterThread *thread, CounterNeed need, bool covers_interval) {
     ThreadCounts *counts = thread->counts == NULL ? calloc(1, sizeof *counts) : NULL;
-    if (counts != NULL && counters_open(&counts->counters, thread->tid, is_busy)) {
+    if (counts != NULL && counters_open(&counts->counters, thread->tid, need)) {
         counts->is_open = true;
         counts->covers_interval = covers_interval;
         thread->counts = counts;
@@ -35,7 +35,7 @@ static void open_locked(MeterThread *thread, bool is_busy, bool covers_interval)
 void counts_start(MeterThread *thread) {
     if (counters_chosen() > 0 && thread->counts == NULL) {
         pthread_mutex_lock(&lock);
-        open_locked(thread, false, true);
+        open_locked(thread, COUNT_ANY_THREAD, true);
         pthread_mutex_unlock(&lock);
     }
 }
@@ -74,7 +74,7 @@ const int64_t *counts_take(MeterThread *thread, bool ended, int64_t cpu_ns) {
     }
     pthread_mutex_lock(&lock);
     if (!ended) {
-        open_locked(thread, cpu_ns >= BUSY_CPU_NS, false);
+        open_locked(thread, cpu_ns >= BUSY_CPU_NS ? COUNT_BUSY_THREAD : COUNT_ANY_THREAD, false);
     }
     ThreadCounts *counts = thread->counts;
     int64_t *cells = counts != NULL && counts->covers_interval ? lend_cells() : NULL;
@@ -115,7 +115,7 @@ void meter_mark_counters(CounterMark *mark) {
     *mark = (CounterMark){0};
     if (thread != NULL && thread->counts == NULL) {
         pthread_mutex_lock(&lock);
-        open_locked(thread, true, false);
+        open_locked(thread, COUNT_ON_REQUEST, false);
         pthread_mutex_unlock(&lock);
     }
     if (thread != NULL && thread->counts != NULL) {

@@ -103,11 +103,11 @@ static void explain_gap(const char *reason) {
     }
 }
 
-bool counters_open(Counters *counters, pid_t tid, bool is_busy) {
+bool counters_open(Counters *counters, pid_t tid, CounterNeed need) {
     if (max_threads < 0) {
         return false;
     }
-    if (++open_threads > (is_busy ? max_threads : max_threads - max_threads / 4)) {
+    if (++open_threads > max_threads * (int)need / COUNT_ON_REQUEST) {
         open_threads--;
         explain_gap("their share of the file descriptors (ulimit -n) is in use");
         return false;

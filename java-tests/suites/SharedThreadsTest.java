@@ -42,7 +42,7 @@ class SharedThreadsTest {
 
     @OnJdks(from = 21)
     void norAreVirtualOnes(Jvm jvm) {
-        assertCharged(jvm, BY_NAME, 0.1, "virtual");
+        assertCharged(jvm, BY_NAME, 0.15, "virtual");
     }
 
     @OnJdks

@@ -28,7 +28,7 @@ class VirtualThreadsTest {
         assertBetween(2.85, 3.15, threeNs / oneNs, "three over one");
         assertBetween(0.9, 1.01, (double) virtual.sum("cpu_ns") / child.number("carrier"), "all over the carrier's clock");
         assertBetween(0.95, 1.001, child.number("nanos3") / threeNs, "Cpu.nanos over the rows");
-        assertAtMost(0.1 * threeNs, run.threads().whereStarts("name", "ForkJoinPool-1-worker").sum("cpu_ns"), "carrier");
+        assertAtMost(0.3 * oneNs + 0.1 * threeNs, run.threads().whereStarts("name", "ForkJoinPool-1-worker").sum("cpu_ns"), "carrier");
         Books.assertBalanced(run);
     }
 

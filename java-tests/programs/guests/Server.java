@@ -157,9 +157,9 @@ public final class Server {
         CompletableFuture.runAsync(() -> {
             Work.print(name, failureOf(() -> callPlugin("spin", Work::compute)).getClass().getName());
             int stops = 0;
-            for (int round = 0; round < 100; round++) {
-                long pluginNs = 1000L * RANDOM.nextInt(round % 10 == 0 ? 50_000 : 2000);
-                stops += failureOf(() -> callPlugin("here", () -> burn(pluginNs, PLUGIN_NS))) != null ? 1 : 0;
+            for (int round = 0; round < 60; round++) {
+                String way = round % 3 == 0 ? "loop" : "here";
+                stops += failureOf(() -> callPlugin(way, Work::compute)) != null ? 1 : 0;
                 if (round % 2 == 0) {
                     own.run(Work::compute);
                 }

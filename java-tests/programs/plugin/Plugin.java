@@ -15,6 +15,11 @@ public final class Plugin implements BiConsumer<String, Runnable> {
                 case "here":
                     work.run();
                     break;
+                case "loop":
+                    for (int i = 0; i < 500; i++) {
+                        work.run();
+                    }
+                    break;
                 case "spin":
                     spin(work);
                     break;

@@ -19,6 +19,7 @@ public final class Billed {
         switch (arguments[0]) {
             case "shares" -> shares();
             case "spinner" -> {
+                Work.compute(); // or the spinner would first wait for that class
                 start("spinner", Work::spinForever);
                 Work.readLine();
             }
