@@ -46,7 +46,9 @@ static void JNICALL on_vm_init(jvmtiEnv *env, JNIEnv *jni, jthread thread) {
 }
 
 static bool connect_to(JavaVM *vm, bool attaching, char error[CONFIG_ERROR_BYTES]) {
-    snprintf(error, CONFIG_ERROR_BYTES, "this JVM is not HotSpot 8 or later");
+    snprintf(error, CONFIG_ERROR_BYTES,
+             state == UNLOADED ? "this JVM is not HotSpot 8 or later"
+                               : "an earlier attach to this JVM failed halfway");
     if (state == UNLOADED) {
         state = jvm_connect(vm) && warden_prepare(attaching) ? LOADED : BROKEN;
     }

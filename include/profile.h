@@ -17,7 +17,7 @@ void profile_follow_older(JNIEnv *jni, MeterThread *thread, jthread object);
 
 /* On the thread concerned. They do nothing before profile_start. */
 void profile_on_started(JNIEnv *jni, MeterThread *thread, jthread object);
-void profile_on_ending(MeterThread *thread);
+void profile_on_ending(MeterThread *thread, int64_t cpu_ns);
 
 /* On the reporting thread. Unless it is urgent, a large profile is rewritten less often. */
 void profile_write(Report *report, bool is_urgent);

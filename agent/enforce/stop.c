@@ -99,8 +99,9 @@ NextLook stop_look(JNIEnv *jni, Victim *victim, Progress progress) {
     pursuit->seen_asleep = progress.wall_ns > pursuit->last_look.wall_ns &&
                            progress.cpu_ns - pursuit->last_look.cpu_ns < LOOK_CPU_NS / 8 &&
                            progress.tid != 0 && os_thread_is_asleep(progress.tid);
-    suspend_victim(victim);
+    /* First, since it allocates: a victim suspended in a JNI critical region holds up GC. */
     error_for(jni, pursuit);
+    suspend_victim(victim);
     next = stop_from_outside(jni, victim, progress);
     resume_victim(victim);
     return next;

@@ -47,7 +47,7 @@ void label_release(AccountLabel *label) {
     }
 }
 
-/* Only a dump ever contends for it, and for a moment: a mutex would double the cost of a switch. */
+/* It is seldom contended, and held for a moment: a mutex would double the cost of a switch. */
 void thread_lock(MeterThread *thread) {
     while (atomic_flag_test_and_set_explicit(&thread->lock, memory_order_acquire)) {
         sched_yield();

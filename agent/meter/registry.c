@@ -105,6 +105,9 @@ void registry_collect(void) {
 }
 
 void registry_retire(JNIEnv *jni, MeterThread *thread) {
+    if (thread->java_id != UNKNOWN && thread->final_name == NULL) {
+        meter_hooks->ending(jni, thread, thread->last); /* it had no end event */
+    }
     /* A detached thread runs on, and must not be found later and billed from zero. */
     bool runs_on =
         thread->java_id != UNKNOWN && os_thread_cpu_ns(thread->tid) >= thread->last.cpu_ns;

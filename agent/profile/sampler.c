@@ -106,14 +106,13 @@ static void add_unsampled(const AccountLabel *account, int64_t cpu_ns) {
     stacks_add(&(StackRow){account != NULL ? account->text : NULL, FRAMES, 1, cpu_ns, 0});
 }
 
-void profile_on_ending(MeterThread *thread) {
+void profile_on_ending(MeterThread *thread, int64_t cpu_ns) {
     Probe *probe = atomic_exchange(&thread->probe, &retired);
     if (probe == NULL || probe == &retired) {
         return;
     }
     pthread_mutex_lock(&lock);
     fuse_close(&probe->fuse);
-    int64_t cpu_ns = os_own_cpu_ns();
     bool is_owed = cpu_ns >= probe->due_cpu_ns || probe->misses > 0;
     int64_t owed_ns = cpu_ns - probe->sampled_cpu_ns;
     probe->thread = NULL;

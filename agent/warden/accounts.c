@@ -135,6 +135,10 @@ Account *scope_new(Account **spare, Account *named, Account *outer, const Limits
     return scope;
 }
 
+bool account_is_dissolved(const Account *account) {
+    return account != NULL && account->named == account && account->is_closed && !account->is_api;
+}
+
 bool account_on_chain(const Account *account, Account *first) {
     FOR_CHAIN(other, first) {
         if (other == account) {
@@ -161,14 +165,14 @@ void account_each_task(Account *account, void (*visit)(Task *, void *), void *co
 
 Account *account_from_tag(jlong tag) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): a tag is how JVMTI keeps an address
-    return tag & 1 ? NULL
-                   : (Account *)(intptr_t)(tag & ~(jlong)(TAG_RESERVATION_BIT | TAG_STOPS_BIT));
+    return tag & 1 ? NULL : (Account *)(intptr_t)(tag & ~(jlong)TAG_BITS);
 }
 
 void account_untag(jlong tag) {
     Account *account = account_from_tag(tag);
     FOR_CHAIN(payer, tag & TAG_RESERVATION_BIT ? account : NULL) {
         payer->reserved_count--;
+        payer->virtual_count -= (tag & TAG_VIRTUAL_BIT) != 0;
     }
     if (account != NULL && (tag & TAG_STOPS_BIT)) {
         scope_revoke(account, instant_at(os_now_ns())); /* nobody can step this player again */

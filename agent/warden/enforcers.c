@@ -92,7 +92,6 @@ typedef struct {
     Progress progress;
     bool gives_order;
     bool samples;
-    bool adds_enforcer;
     int64_t note_id;
     unsigned order_serial;
 } Job;
@@ -114,7 +113,8 @@ static bool prepare_job(Job *job, Verdict verdict, Instant at) {
             task->interrupted = job->order.in_task;
         }
     } else if (wants_order) {
-        enforcers_schedule(task, at.now_ns + RETRY_NS);
+        task->retry_at_ns = at.now_ns + RETRY_NS;
+        enforcers_schedule(task, task->retry_at_ns);
     } else if (task->parked && verdict.want != WANT_PAUSE) {
         task_nudge(task);
     }
@@ -127,11 +127,6 @@ static bool prepare_job(Job *job, Verdict verdict, Instant at) {
 
 static NextLook run_job(JNIEnv *jni, const Job *job) {
     NextLook next = {NEVER, NEVER};
-    if (job->adds_enforcer && !jvm_spawn(jni, "cpuwarden-enforcer", run_enforcer)) {
-        warden_lock();
-        enforcer_count--;
-        warden_unlock();
-    }
     bool has_frame = (*jni)->PushLocalFrame(jni, 64) == JNI_OK;
     if (job->note_id != 0) {
         task_complete_note(jni, job->task, job->note_id);
@@ -184,8 +179,7 @@ static void serve(JNIEnv *jni, Task *task, Instant at) {
     if (!job.gives_order && !job.samples && job.note_id == 0) {
         return;
     }
-    job.adds_enforcer = ++busy_count == enforcer_count && enforcer_count < MAX_ENFORCERS;
-    enforcer_count += job.adds_enforcer;
+    busy_count++;
     unlock_as_enforcer(at.now_ns + HAND_OVER_NS);
     NextLook next = run_job(jni, &job);
     lock_as_enforcer();
@@ -200,10 +194,25 @@ static void serve(JNIEnv *jni, Task *task, Instant at) {
     lock_as_enforcer();
 }
 
+/* With no victim claimed: making a thread takes a monitor that a guest may hold. */
+static void keep_one_spare(JNIEnv *jni) {
+    static bool is_spawning;
+    if (is_spawning || busy_count + 1 < enforcer_count || enforcer_count == MAX_ENFORCERS) {
+        return;
+    }
+    is_spawning = true;
+    unlock_as_enforcer(os_now_ns() + HAND_OVER_NS);
+    bool spawned = jvm_spawn(jni, "cpuwarden-enforcer", run_enforcer);
+    lock_as_enforcer();
+    enforcer_count += spawned;
+    is_spawning = false;
+}
+
 static void run_enforcer(JNIEnv *jni) {
     os_prefer_low_latency();
     lock_as_enforcer();
     while (!shutting_down) {
+        keep_one_spare(jni);
         tasks_collect_blown();
         int64_t now_ns = os_now_ns();
         if (alarm_due_ns <= now_ns) {

@@ -6,7 +6,7 @@ enum { MAX_LOADERS_ON_STACK = 16, MAX_HOST_LOADERS = 1024 };
 /* A loader whose classes are one account's. Without an account it is the host's, or contested. */
 typedef struct {
     jlong loader_id;
-    Account *account;
+    Account *account; /* a list, newest first: several budgets may name one loader */
     UT_hash_handle hh;
 } Claim;
 
@@ -34,9 +34,12 @@ static Claim *add_claim(jlong loader_id) {
 
 void guests_forget(Account *account) {
     Claim *claim = account->claimed_loader != 0 ? find_claim(account->claimed_loader) : NULL;
-    if (claim != NULL && claim->account == account) {
-        HASH_DEL(claims, claim);
-        free(claim);
+    if (claim != NULL && claim->account != NULL) {
+        DL_DELETE2(claim->account, account, claim_prev, claim_next);
+        if (claim->account == NULL) {
+            HASH_DEL(claims, claim);
+            free(claim);
+        }
     }
     account->claimed_loader = 0;
     sampling_forget(account);
@@ -47,7 +50,7 @@ void guests_claim_loader(Account *account, jlong loader_id) {
     Claim *claim = find_claim(loader_id);
     claim = claim != NULL ? claim : add_claim(loader_id);
     if (claim != NULL) {
-        claim->account = account;
+        DL_PREPEND2(claim->account, account, claim_prev, claim_next);
         account->claimed_loader = loader_id;
     }
 }
@@ -57,6 +60,8 @@ static void disown(jlong loader_id) {
     if (claim == NULL && host_count < MAX_HOST_LOADERS) {
         host_count += add_claim(loader_id) != NULL;
     } else if (claim != NULL && claim->account != NULL && !claim->account->is_api) {
+        /* An inferred claim is always alone, since it needs a loader that has none. */
+        claim->account->claimed_loader = 0;
         claim->account = NULL;
         host_count++;
     }
@@ -187,7 +192,7 @@ int guests_count_visitors(Account *account) {
 void guests_end_visit(Task *task) {
     if (task->visiting) {
         task->visiting = false;
-        task_move(task, task->account->outer);
+        task_leave_scope(task);
     }
 }
 

@@ -9,6 +9,7 @@
 #include "scopes.h"
 #include "warden.h"
 
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
@@ -43,11 +44,13 @@ typedef struct {
 struct Account {
     Budget budget;
     int references;
-    int task_count;         /* with this account on their chain */
-    int running_count;      /* those of them that have an OS thread */
-    int reserved_count;     /* threads that are about to start */
-    int64_t promised_ns;    /* the sum of the tasks' leases */
-    unsigned breach_serial; /* nonzero while it is spent */
+    int task_count;             /* with this account on their chain */
+    int running_count;          /* those of them that have an OS thread */
+    int reserved_count;         /* threads that are about to start */
+    int virtual_count;          /* those of them that are virtual, and may never be started */
+    int64_t promised_ns;        /* the sum of the tasks' leases */
+    int64_t gathered_at_cpu_ns; /* the total when they were last all taken back */
+    unsigned breach_serial;     /* nonzero while it is spent */
     bool was_paused;
     bool dry_run;
     GuestSet *guest;
@@ -84,6 +87,7 @@ struct Account {
     Account *next_dirty;
     int64_t reported_cpu_ns, reported_alloc_bytes, reported_throttled_ns;
     jlong claimed_loader;
+    Account *claim_prev, *claim_next;
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `account` is the name of a variable to declare
@@ -116,6 +120,7 @@ struct Task {
     int64_t lease_ns;
     int64_t look_at_cpu_ns; /* while it has an order */
     int64_t look_at_ns;
+    int64_t retry_at_ns; /* its last order could not be given, and waits until then */
     int64_t due_ns;
     size_t queue_index;
 
@@ -153,6 +158,7 @@ Instant instant_at(int64_t now_ns);
 Account *account_new(const char *prefix, const char *name, const Limits *limits);
 Account *account_retain(Account *account);
 void account_release(Account *account);
+bool account_is_dissolved(const Account *account); /* its rule has been taken away */
 bool account_on_chain(const Account *account, Account *first);
 void account_each_task(Account *account, void (*visit)(Task *, void *), void *context);
 GuestSet *account_guest(const Account *account);
@@ -164,7 +170,9 @@ void accounts_take_rows(Snapshot *snapshot);
 void accounts_release_rows(void);
 
 /* An object's tag is the address of an account that it holds a reference to, or one of these. */
-enum { TAG_HOSTS_THREAD = 3, TAG_RESERVATION_BIT = 2, TAG_STOPS_BIT = 4 };
+enum { TAG_HOSTS_THREAD = 3 };
+enum { TAG_RESERVATION_BIT = 2, TAG_STOPS_BIT = 4, TAG_VIRTUAL_BIT = 8, TAG_BITS = 15 };
+_Static_assert(_Alignof(max_align_t) > TAG_BITS, "an account's address must leave room for them");
 bool accounts_listen(void);
 Account *account_from_tag(jlong tag);
 bool account_tag(JNIEnv *jni, jobject object, Account *account, jlong bits);
@@ -182,6 +190,9 @@ void task_complete_note(JNIEnv *jni, const Task *task, int64_t note_id);
 Usage task_read_own(const Task *task, int64_t now_ns);
 void task_settle(Task *task, Usage reading);
 void task_move(Task *task, Account *account);
+
+/* Out of its innermost scope, and into the rule's account that waited for that. */
+void task_leave_scope(Task *task);
 void task_free(JNIEnv *jni, Task *task);
 void tasks_collect_blown(void);
 void tasks_audit(void);

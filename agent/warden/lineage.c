@@ -104,6 +104,7 @@ static bool bequeath(JNIEnv *jni, jthread thread, Account *account) {
     Task *starter = task_current();
     int64_t note_id = 0;
     bool takes_turns = false;
+    bool is_virtual = jvm_is_virtual(jni, thread);
     warden_lock();
     FOR_CHAIN(payer, account) {
         takes_turns |= payer->turns != NULL;
@@ -121,6 +122,7 @@ static bool bequeath(JNIEnv *jni, jthread thread, Account *account) {
     bool in_task = account->is_task;
     FOR_CHAIN(payer, allowed ? account : NULL) {
         payer->reserved_count++;
+        payer->virtual_count += is_virtual;
     }
     account_release(allowed ? NULL : account);
     warden_unlock();
@@ -134,7 +136,7 @@ static bool bequeath(JNIEnv *jni, jthread thread, Account *account) {
     if (takes_turns) {
         jvm_make_daemon(jni, thread); /* or its pause would keep the JVM from exiting */
     }
-    account_tag(jni, thread, account, TAG_RESERVATION_BIT);
+    account_tag(jni, thread, account, TAG_RESERVATION_BIT | (is_virtual ? TAG_VIRTUAL_BIT : 0));
     return true;
 }
 
@@ -158,11 +160,14 @@ static void JNICALL on_start(JNIEnv *jni, jobject thread) {
     jthrowable failure = (*jni)->ExceptionOccurred(jni);
     if (failure != NULL) {
         (*jni)->ExceptionClear(jni);
-        jlong tag = jvm_tag(thread);
-        (*jvmti)->SetTag(jvmti, thread, 0);
-        warden_lock();
-        account_untag(tag);
-        warden_unlock();
+        /* The exception may also be one that someone threw at this thread meanwhile. */
+        jlong tag = jvm_thread_status(jni, thread) == 0 ? jvm_tag(thread) : 0;
+        if (tag != 0) {
+            (*jvmti)->SetTag(jvmti, thread, 0);
+            warden_lock();
+            account_untag(tag);
+            warden_unlock();
+        }
         (*jni)->Throw(jni, failure);
     }
 }
@@ -182,14 +187,16 @@ static void JNICALL on_rename(JNIEnv *jni, jobject thread, jstring name) {
 
 static void JNICALL on_created(JNIEnv *jni, jclass hooks, jobject object) {
     (void)hooks;
-    Creation creation = patches_classify(jni, object);
+    Creation creation = object != NULL ? patches_classify(jni, object) : (Creation){0};
     if (creation.pool != NULL && creation.thread != NULL) {
         Account *owner = account_from_tag(jvm_tag(creation.pool));
         if (owner != NULL && jvm_tag(creation.thread) == 0) {
             warden_lock();
-            account_retain(owner);
+            owner = account_is_dissolved(owner) ? NULL : account_retain(owner);
             warden_unlock();
-            bequeath(jni, creation.thread, owner);
+            if (owner != NULL) {
+                bequeath(jni, creation.thread, owner);
+            }
         }
     } else if (creation.thread != NULL && task_current() != NULL) {
         claim_thread(jni, creation.thread);

@@ -58,7 +58,8 @@ static bool has_rule_account(const Task *task) {
     while (base != NULL && base->named != base) {
         base = base->outer;
     }
-    return base != NULL || task->is_helper || task->pending_account != NULL;
+    const Account *own = task->pending_account != NULL ? task->pending_account : base;
+    return own != NULL ? !account_is_dissolved(own) : task->is_helper;
 }
 
 static bool is_member(const MeterThread *thread) {
@@ -78,6 +79,7 @@ static void join(Task *task, Account *account, bool from_start) {
     }
     guests_end_visit(task);
     if (task->account != NULL) {
+        account_release(task->pending_account);
         task->pending_account = account_retain(account);
     } else {
         task_move(task, account);

@@ -1,7 +1,7 @@
 /* From readings to verdicts and fuses.
  *
- * Each running task holds a lease: CPU that it may use before the next look. An account never
- * promises more than its headroom, so it cannot be overdrawn before some fuse blows. */
+ * Each running task holds a lease: CPU that it may use before the next look. An account's leases
+ * add up to no more than its headroom, except that none is smaller than a grain. */
 #include "internal.h"
 
 /* Where a fuse cannot be had or trusted, the task's clock is watched, but no faster than this. */
@@ -195,7 +195,7 @@ static Verdict plan(Task *task, Instant at, bool is_running, bool is_busy) {
     bool needs_order = verdict.want != task->ordered && !task->parked && !task->acting &&
                        (task->runner != NULL || verdict.want != WANT_PAUSE);
     if (needs_order || due_ns != NEVER) {
-        enforcers_schedule(task, needs_order ? 1 : due_ns);
+        enforcers_schedule(task, needs_order ? max_int64(task->retry_at_ns, 1) : due_ns);
     }
     task_arm(task, at, is_running ? FUSE_RUNNING : FUSE_DORMANT);
     return verdict;
@@ -215,7 +215,8 @@ static void settle_other(Task *task, void *context) {
 
 static void plan_other(Task *task, void *context) {
     const Round *round = context;
-    if (task != round->reviewed && task->runner != NULL) {
+    /* An unmounted thread holds no lease, but a change of limits can give it a due time. */
+    if (task != round->reviewed && (task->runner != NULL || round->reviewed == NULL)) {
         FOR_CHAIN(account, task->account) {
             account_advance(account, task, round->at);
         }
@@ -225,6 +226,7 @@ static void plan_other(Task *task, void *context) {
 
 static void take_back_leases(Account *account, Round round) {
     account_each_task(account, settle_other, &round);
+    account->gathered_at_cpu_ns = account->budget.cpu_total_ns;
     account_advance(account, round.reviewed, round.at);
     account_each_task(account, plan_other, &round);
 }
@@ -245,7 +247,9 @@ static bool needs_every_reading(Account *account, Task *task, Instant at) {
     }
     account_advance(account, task, at);
     int64_t headroom_ns = budget_headroom_ns(&account->budget);
+    int64_t used_since_ns = account->budget.cpu_total_ns - account->gathered_at_cpu_ns;
     return task->runner != NULL && headroom_ns != NO_LIMIT &&
+           used_since_ns >= min_int64(budget_grain_ns(&account->budget), headroom_ns) &&
            account->promised_ns > headroom_ns - headroom_ns / 8;
 }
 

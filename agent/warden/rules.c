@@ -111,7 +111,7 @@ static RuleState *find_state(RuleSet *rules, const char *name) {
     return NULL;
 }
 
-/* Its threads are free to match another rule. Those inside a task just lose its limits. */
+/* Its threads are free to match another rule. Those inside a scope do so on leaving it. */
 static void dissolve(Account *account, Instant at) {
     rule_forget(account);
     guests_forget(account);

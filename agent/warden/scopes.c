@@ -186,12 +186,7 @@ int scope_close(JNIEnv *jni, Task *task, Instant at) {
     scope->hook = NULL;
     task->last_spending = spending_of(scope, at);
     task->visiting = scope->resumes_visit;
-    task_move(task, scope->outer);
-    if (task->account == NULL && task->pending_account != NULL) {
-        task_move(task, task->pending_account);
-        account_release(task->pending_account);
-        task->pending_account = NULL;
-    }
+    task_leave_scope(task);
     /* An order that the accounts further out give too goes on, or calls could shake it off. */
     if (task_verdict(task).want != task->ordered || (hook != NULL && task->ordered != WANT_PAUSE)) {
         task_stand_down(jni, task);

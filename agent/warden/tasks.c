@@ -172,6 +172,18 @@ void task_move(Task *task, Account *account) {
     scope_release(&task->spare_scope, former);
 }
 
+void task_leave_scope(Task *task) {
+    Account *outer = task->account->outer;
+    if (outer != NULL && !account_is_dissolved(outer)) {
+        task_move(task, outer);
+        return;
+    }
+    task_move(task, account_is_dissolved(task->pending_account) ? NULL : task->pending_account);
+    account_release(task->pending_account);
+    task->pending_account = NULL;
+    task->is_helper = false;
+}
+
 void task_stand_down(JNIEnv *jni, Task *task) {
     if (task->ordered == WANT_RUN && !task->acting) {
         return;

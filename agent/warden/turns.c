@@ -97,6 +97,10 @@ static int park(JNIEnv *jni, Task *task, const Turns *turns) {
         await_change(&task->wake, seen, &task->sleeps, spins, NEVER);
         warden_lock();
         verdict = task_verdict(task);
+        if (verdict.want == WANT_PAUSE) {
+            /* The reason may be a new one, with a due time that nobody else is there to keep. */
+            verdict = task_review(task, instant_at(os_now_ns()), true);
+        }
     }
     task->parked = false;
     Instant at = instant_at(os_now_ns());
@@ -170,7 +174,7 @@ static void count_restless(Task *task, void *count) {
 }
 
 static bool is_at_rest(Account *player) {
-    int restless = player->reserved_count + !player->turns->joined;
+    int restless = player->reserved_count - player->virtual_count + !player->turns->joined;
     account_each_task(player, count_restless, &restless);
     return restless == 0;
 }

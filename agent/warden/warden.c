@@ -143,7 +143,7 @@ static void on_started(JNIEnv *jni, MeterThread *thread, jthread object) {
 }
 
 static void on_ending(JNIEnv *jni, MeterThread *thread, Usage final_reading) {
-    profile_on_ending(thread);
+    profile_on_ending(thread, final_reading.cpu_ns);
     tasks_on_ending(jni, thread, final_reading);
 }
 

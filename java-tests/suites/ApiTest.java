@@ -51,6 +51,11 @@ class ApiTest {
     }
 
     @OnJdks
+    void theJvmNeverHangs(Jvm jvm) {
+        passes(jvm.flags("-Xmx64m"), "Tangles");
+    }
+
+    @OnJdks
     void badArguments(Jvm jvm) {
         passes(jvm, "Arguments");
     }

@@ -61,6 +61,15 @@ class AttachTest {
                 finish(target).events().where("event", "exceeded").only().text("account"));
     }
 
+    @OnJdks(once = true)
+    void aDroppedRulesPoolShieldsNoWorkerFromTheNewRules(Jvm jvm) {
+        Child target = jvm.agent("budget=old,thread=job-*,cpu=1h").start("attach.PoolKeeper");
+        target.awaitLine("ready");
+        attach(jvm, target, "budget=new,thread=job-*,cpu=100ms").expectExit(0);
+        Run run = target.send("work").expectExit(0).files();
+        assertEquals("new/job-worker", run.events().where("event", "stopped").get(0).text("account"));
+    }
+
     @OnJdks
     void stopsAndRatesAreRefusedByNameUnlessBestEffortIsAsked(Jvm jvm) {
         Child target = start(jvm);

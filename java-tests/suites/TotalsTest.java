@@ -85,7 +85,7 @@ class TotalsTest {
 
     @OnJdks(once = true)
     void exitFollowsABreachThatIsOnlyFoundAsTheThreadEnds(Jvm jvm) {
-        jvm.agent("budget=brief,thread=brief,shared,alloc=1kB,action=exit").start("common.Obey")
+        jvm.agent("budget=brief,thread=brief,shared,alloc=100B,action=exit").start("common.Obey")
                 .send("brief 0\n".repeat(50).strip()).expectExit(124);
     }
 

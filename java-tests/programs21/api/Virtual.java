@@ -27,6 +27,20 @@ public final class Virtual {
         calls.get();
     }
 
+    public static void anUnstartedThreadHoldsUpNoTurn() {
+        try (Budget budget = unlimited("hoarder")) {
+            Player player = budget.start(() -> {
+                Thread kept = Thread.ofVirtual().unstarted(() -> {});
+                while (kept.getState() == Thread.State.NEW) {
+                    io.cpuwarden.Cpu.endTurn();
+                }
+            });
+            io.cpuwarden.Turn turn = player.step(LONG, LONG);
+            equal(Outcome.YIELDED, turn.outcome());
+            check(turn.usage().wall().compareTo(LONG) < 0, "the turn ended before its wall limit");
+        }
+    }
+
     public static void virtualHelpersPauseWithAPlayer() throws InterruptedException {
         AtomicLong progress = new AtomicLong();
         Thread.startVirtualThread(Work::compute).join();
