@@ -216,7 +216,9 @@ static NextLook look_at_running(JNIEnv *jni, Victim *victim, const Survey *surve
         unwind_end_clean_up(&pursuit->unwind);
     }
     set_stepping(victim, true);
-    return (NextLook){LOOK_CPU_NS, LOOK_WALL_NS};
+    /* Each look holds up a thread that is busy unwinding. */
+    int spacing = pursuit->unwinds_deep_stack ? 10 : 1;
+    return (NextLook){spacing * LOOK_CPU_NS, spacing * LOOK_WALL_NS};
 }
 
 /* True if the frames that count as the host's have changed. A guest could pose as a host by making

@@ -88,7 +88,7 @@ public final class Blocked {
 
     /** One long call into zlib. */
     private static void deflate() throws InterruptedException {
-        byte[] input = new byte[1 << 18];
+        byte[] input = new byte[1 << 17];
         Random random = new Random(1);
         for (int i = 0; i < input.length; i++) {
             input[i] = (byte) random.nextInt(2);

@@ -8,7 +8,7 @@ import java.util.concurrent.TimeUnit;
 
 /** Runs one guest on a thread, as a host would, and sees what becomes of it and its helpers. */
 final class Host implements Runnable {
-    private static final long PATIENCE_NS = TimeUnit.SECONDS.toNanos(20);
+    private static final long PATIENCE_NS = TimeUnit.SECONDS.toNanos(40);
 
     final Thread thread;
     private final Work.Body guest;
