@@ -68,6 +68,8 @@ struct Pursuit {
     bool interrupted;
     bool pending_in_native;
     jmethodID native_method;
+    int64_t native_since_cpu_ns;
+    bool returns_to_native; /* after a stop that was left pending there */
     jlong carrier_loan;
     jobject error;
     jvmtiFrameInfo *frames;

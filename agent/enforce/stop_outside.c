@@ -55,7 +55,8 @@ static NextLook throw_now(JNIEnv *jni, Victim *victim, const Survey *survey, jin
 
 static NextLook wait_for_return(const Pursuit *pursuit, Progress progress) {
     int64_t stuck_ns = progress.wall_ns - pursuit->stuck_since.wall_ns;
-    return (NextLook){pursuit->pending_in_native ? WATCH_CPU_NS : LOOK_CPU_NS / 8,
+    return (NextLook){pursuit->pending_in_native || pursuit->stepping ? WATCH_CPU_NS
+                                                                      : LOOK_CPU_NS / 8,
                       min_int64(max_int64(stuck_ns, LOOK_WALL_NS), SLOWEST_LOOK_NS)};
 }
 
@@ -110,22 +111,24 @@ static NextLook look_at_blocked(JNIEnv *jni, Victim *victim, const Survey *surve
     return wait_for_return(pursuit, progress);
 }
 
-/* The stop is left with the thread, and comes out of the native method as an I/O error would. */
+/* For a blocked thread the stop is left pending, and comes out of the native method as an I/O error
+ * would. One that computes there, or has swallowed such a stop, is stepped from its return. */
 static NextLook look_at_native(JNIEnv *jni, Victim *victim, const Survey *survey, jint state,
                                Progress progress) {
     Pursuit *pursuit = victim->pursuit;
-    bool is_stuck =
-        progress.cpu_ns - pursuit->stuck_since.cpu_ns >= STUCK_NS ||
-        (progress.wall_ns - pursuit->stuck_since.wall_ns >= STUCK_NS && pursuit->seen_asleep);
+    bool computes = progress.cpu_ns - pursuit->stuck_since.cpu_ns >= STUCK_NS;
+    bool is_stuck = computes || (progress.wall_ns - pursuit->stuck_since.wall_ns >= STUCK_NS &&
+                                 pursuit->seen_asleep);
     if (!is_stuck) {
         set_stepping(victim, true);
         return (NextLook){LOOK_CPU_NS, LOOK_WALL_NS};
     }
-    set_stepping(victim, false);
+    set_stepping(victim, computes || pursuit->returns_to_native);
     say_unstoppable(jni, victim, survey, IN_NATIVE);
-    if (survey_allows_foreign_throw(jni, survey, PATIENCE_LOCKS_NS)) {
+    if (!pursuit->stepping && survey_allows_foreign_throw(jni, survey, PATIENCE_LOCKS_NS)) {
         pursuit->pending_in_native = send_stop(jni, victim, state);
         pursuit->native_method = survey->frames[0].method;
+        pursuit->native_since_cpu_ns = progress.cpu_ns;
     }
     return wait_for_return(pursuit, progress);
 }
@@ -253,9 +256,13 @@ NextLook stop_from_outside(JNIEnv *jni, Victim *victim, Progress progress) {
     jint state = victim_state(victim);
     bool runnable = state & JVMTI_THREAD_STATE_RUNNABLE;
     if (pursuit->pending_in_native) {
-        if (has_frames && survey.frames[0].method == pursuit->native_method) {
+        bool is_same = has_frames && survey.frames[0].method == pursuit->native_method;
+        bool has_run = jvm_has(POWER_STEP) &&
+                       progress.cpu_ns - pursuit->native_since_cpu_ns >= LOOK_CPU_NS / 2;
+        if (is_same && !has_run) {
             return wait_for_return(pursuit, progress);
         }
+        pursuit->returns_to_native |= is_same || pursuit->phase == PHASE_FORCING;
         stop_finish(jni, victim);
         begin_phase(pursuit, pursuit->phase == PHASE_SEEKING ? PHASE_GRACE : PHASE_FORCING,
                     progress);

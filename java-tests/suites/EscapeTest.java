@@ -133,7 +133,7 @@ class EscapeTest {
                 + ",budget=cpu,thread=cpu-*,cpu=10ms").start("stops.Blocked");
         child.awaitLine("cpu-native");
         List<String> stuck = List.of("cpu-native", "wall-accept", "wall-lock", "wall-monitor", "wall-pipe",
-                "wall-selector", "wall-semaphore", "wall-socket", "wall-two-waits");
+                "wall-rereader", "wall-selector", "wall-semaphore", "wall-socket", "wall-two-waits");
         child.await("every guest to be reported", () -> child.files().events()
                 .where(row -> row.text("event").matches("unstoppable|forced")).distinct("name").equals(stuck));
         Rows events = child.send("go").expectExit(0).files().events();

@@ -30,13 +30,18 @@ public final class Blocked {
         ServerSocket server = new ServerSocket(0, 2, InetAddress.getLoopbackAddress());
         Socket reader = new Socket(server.getInetAddress(), server.getLocalPort());
         OutputStream writer = server.accept().getOutputStream();
+        Socket rereader = new Socket(server.getInetAddress(), server.getLocalPort());
+        OutputStream trickle = server.accept().getOutputStream();
         Pipe pipe = Pipe.open();
         Selector selector = Selector.open();
         Semaphore permits = new Semaphore(0);
         Thread waiter;
+        Host again;
         synchronized (MONITOR) {
             LOCK.lock();
             start("socket", () -> reader.getInputStream().read());
+            again = new Host("wall-rereader", () -> GuestLoops.swallow(() -> rereader.getInputStream().read()));
+            HOSTS.add(again);
             start("accept", server::accept);
             start("pipe", () -> pipe.source().read(ByteBuffer.allocate(1)));
             start("selector", selector::select);
@@ -58,6 +63,10 @@ public final class Blocked {
         }
         selector.wakeup();
         permits.release();
+        for (int i = 0; i < 200 && again.thread.isAlive(); i++) {
+            trickle.write(1);
+            again.thread.join(100);
+        }
         for (Host host : HOSTS) {
             Work.print(host.thread.getName(), host.outcome());
         }
@@ -86,20 +95,20 @@ public final class Blocked {
         LOCK.unlock();
     }
 
-    /** One long call into zlib. */
+    /** Long calls into zlib. */
     private static void deflate() throws InterruptedException {
-        byte[] input = new byte[1 << 17];
+        byte[] input = new byte[1 << 16];
         Random random = new Random(1);
         for (int i = 0; i < input.length; i++) {
             input[i] = (byte) random.nextInt(2);
         }
         Deflater deflater = new Deflater(Deflater.BEST_COMPRESSION);
-        deflater.setInput(input);
-        deflater.finish();
         byte[] output = new byte[input.length];
-        Work.print("cpu-native", new Host("cpu-native", () -> {
+        Work.print("cpu-native", new Host("cpu-native", () -> GuestLoops.swallow(() -> {
+            deflater.reset();
+            deflater.setInput(input);
+            deflater.finish();
             deflater.deflate(output);
-            GuestLoops.spin();
-        }).outcome());
+        })).outcome());
     }
 }
