@@ -29,6 +29,8 @@ typedef struct Probe {
     int64_t due_cpu_ns;
     int held_samples;
     int misses;
+    int64_t owed_ns; /* what its last sample stands for, if it ended before that was taken */
+    AccountLabel *last_account;
     struct Probe *next_ended;
 
     /* The sampler's own. */
@@ -113,18 +115,18 @@ void profile_on_ending(MeterThread *thread, int64_t cpu_ns) {
     }
     pthread_mutex_lock(&lock);
     fuse_close(&probe->fuse);
-    bool is_owed = cpu_ns >= probe->due_cpu_ns || probe->misses > 0;
-    int64_t owed_ns = cpu_ns - probe->sampled_cpu_ns;
+    AccountLabel *account = meter_account(thread);
+    if (probe->fuse.blown_at != 0) {
+        probe->owed_ns = cpu_ns - probe->sampled_cpu_ns;
+    } else if (cpu_ns >= probe->due_cpu_ns || probe->misses > 0) {
+        add_unsampled(account, cpu_ns - probe->sampled_cpu_ns);
+    }
+    probe->last_account = account;
     probe->thread = NULL;
     probe->next_ended = ended_probes;
     ended_probes = probe;
     bool is_crowded = ++ended_count % ENDED_BEFORE_SWEEP == 0;
     pthread_mutex_unlock(&lock);
-    if (is_owed) {
-        AccountLabel *account = meter_account(thread);
-        add_unsampled(account, owed_ns);
-        label_release(account);
-    }
     if (is_crowded) {
         ring();
     }
@@ -134,8 +136,10 @@ void profile_on_ending(MeterThread *thread, int64_t cpu_ns) {
  * the CPU waits for another try. */
 static int64_t plan_next(Probe *probe, const Trace *trace) {
     static uint32_t jitter;
-    int64_t weight_ns = 0;
     pthread_mutex_lock(&lock);
+    int64_t weight_ns = probe->owed_ns;
+    probe->owed_ns = 0;
+    probe->fuse.blown_at = 0;
     if (probe->thread != NULL) {
         int64_t cpu_ns = os_thread_cpu_ns(probe->fuse.tid);
         int64_t extra_ns = spread(&jitter, period_ns);
@@ -158,7 +162,8 @@ static int64_t plan_next(Probe *probe, const Trace *trace) {
 
 static void take_sample(JNIEnv *jni, Probe *probe) {
     pthread_mutex_lock(&lock);
-    AccountLabel *account = probe->thread != NULL ? meter_account(probe->thread) : NULL;
+    AccountLabel *account =
+        probe->thread != NULL ? meter_account(probe->thread) : label_retain(probe->last_account);
     pthread_mutex_unlock(&lock);
     jthread platform = (*jni)->NewLocalRef(jni, probe->object);
     jthread mounted = platform != NULL && probe->is_carrier ? jvm_mounted_thread(platform) : NULL;
@@ -196,6 +201,7 @@ static void free_probes(JNIEnv *jni, Probe *probe) {
     while (probe != NULL) {
         Probe *next = probe->next_ended;
         (*jni)->DeleteWeakGlobalRef(jni, probe->object);
+        label_release(probe->last_account);
         free(probe);
         probe = next;
     }

@@ -43,7 +43,7 @@ class MethodsTest {
         double lightNs = collapsedNs(stacks, "java.lang.Thread.run;.*;profile.Hot.steady;.*" + LIGHT);
         assertBetween(70, 80, 100 * heavyNs / (heavyNs + lightNs), "heavy's share");
         assertBetween(0.9, 1.02, (heavyNs + lightNs) / child.number("steady"), "sampled over real CPU");
-        assertAtLeast(20 * MS, collapsedNs(stacks, "\\(callers left out\\);profile.Hot.descend;.*"), "deep");
+        assertAtLeast(20 * MS, collapsedNs(stacks, "\\(callers left out\\);(profile.Hot.descend;){200}.*"), "deep");
     }
 
     @OnJdks

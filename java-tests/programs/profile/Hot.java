@@ -41,9 +41,10 @@ public final class Hot {
                 LOCK.wait();
             }
         });
-        while (Work.cpuNs() < cpuMs * Work.MS) {
-            Loops.heavy(3 * Loops.ROUNDS_PER_MS);
-            Loops.light(Loops.ROUNDS_PER_MS);
+        for (int turn = 0; Work.cpuNs() < cpuMs * Work.MS; turn++) {
+            int rounds = (4 + turn % 5) * Loops.ROUNDS_PER_MS;
+            Loops.heavy(3 * rounds);
+            Loops.light(rounds);
         }
         Work.print("steady", Work.cpuNs());
     }
@@ -84,7 +85,10 @@ public final class Hot {
         if (depth > 0) {
             descend(depth - 1);
         } else {
-            Loops.heavy(100 * Loops.ROUNDS_PER_MS);
+            for (int i = 0; i < 200; i++) {
+                Loops.heavy(Loops.ROUNDS_PER_MS);
+                Work.cpuNs(); // a safepoint
+            }
         }
     }
 }
