@@ -134,7 +134,7 @@ void profile_on_ending(MeterThread *thread, int64_t cpu_ns) {
 
 /* Sets the fuse again, and returns the CPU that this sample stands for. After a miss that is 0, and
  * the CPU waits for another try. */
-static int64_t plan_next(Probe *probe, const Trace *trace) {
+static int64_t plan_next(Probe *probe, const Trace *trace, int64_t read_at_cpu_ns) {
     static uint32_t jitter;
     pthread_mutex_lock(&lock);
     int64_t weight_ns = probe->owed_ns;
@@ -142,19 +142,26 @@ static int64_t plan_next(Probe *probe, const Trace *trace) {
     probe->fuse.blown_at = 0;
     if (probe->thread != NULL) {
         int64_t cpu_ns = os_thread_cpu_ns(probe->fuse.tid);
+        bool was_kept_waiting = false;
         int64_t extra_ns = spread(&jitter, period_ns);
         probe->held_samples =
             trace->came_late ? HELD_AFTER_MISS : max_int64(probe->held_samples - 1, 0);
         if (trace->count == 0 && ++probe->misses < MISSES_BEFORE_GIVING_UP) {
             probe->due_cpu_ns = cpu_ns + extra_ns / 4;
         } else {
+            /* A loop with no poll keeps the sampler waiting to its end, and so gets all its CPU.
+             * What follows it needs a sample at once, or it would often get none. */
+            was_kept_waiting = cpu_ns - read_at_cpu_ns > period_ns / 2;
             weight_ns = cpu_ns - probe->sampled_cpu_ns;
             probe->sampled_cpu_ns = cpu_ns;
             probe->misses = 0;
             /* From when it was due, so that late ticks do not stretch the period. */
-            probe->due_cpu_ns = max_int64(probe->due_cpu_ns + period_ns / 2, cpu_ns) + extra_ns;
+            probe->due_cpu_ns =
+                was_kept_waiting ? cpu_ns + extra_ns / 8
+                                 : max_int64(probe->due_cpu_ns + period_ns / 2, cpu_ns) + extra_ns;
         }
-        arm(probe, cpu_ns, probe->held_samples > 0 ? FUSE_RUNNING : FUSE_COARSE);
+        arm(probe, cpu_ns,
+            probe->held_samples > 0 || was_kept_waiting ? FUSE_RUNNING : FUSE_COARSE);
     }
     pthread_mutex_unlock(&lock);
     return weight_ns;
@@ -167,10 +174,11 @@ static void take_sample(JNIEnv *jni, Probe *probe) {
     pthread_mutex_unlock(&lock);
     jthread platform = (*jni)->NewLocalRef(jni, probe->object);
     jthread mounted = platform != NULL && probe->is_carrier ? jvm_mounted_thread(platform) : NULL;
+    int64_t cpu_before_ns = os_thread_cpu_ns(probe->fuse.tid);
     Trace trace;
     trace_take(jni, mounted != NULL ? mounted : platform, probe->fuse.tid, probe->fuse.blown_at,
                &trace);
-    int64_t cpu_ns = plan_next(probe, &trace);
+    int64_t cpu_ns = plan_next(probe, &trace, cpu_before_ns);
     if (cpu_ns > 0 && trace.count > 0) {
         trace_record(jni, &trace, account != NULL ? account->text : NULL, cpu_ns);
     } else if (cpu_ns > 0) {

@@ -42,7 +42,7 @@ public final class Hot {
             }
         });
         for (int turn = 0; Work.cpuNs() < cpuMs * Work.MS; turn++) {
-            int rounds = (4 + turn % 5) * Loops.ROUNDS_PER_MS;
+            int rounds = (12 + turn % 5 * 3) * Loops.ROUNDS_PER_MS;
             Loops.heavy(3 * rounds);
             Loops.light(rounds);
         }
