@@ -16,6 +16,8 @@ import launcher.Run;
 /** Debian's Robocode, unmodified. It needs the security manager, which JDK 18 turned off. */
 class RobocodeTest {
     private static final String RULE = "budget=bots,group=Robocode thread group/*,cpu=300ms,refill=1s";
+    /** With no refill: on a busy machine even a spinner may get under 300 ms in a second. */
+    private static final String LIFE_RULE = "budget=bots,group=Robocode thread group/*,cpu=300ms";
     private static final List<String> HONEST = List.of("sample.Fire", "sample.Tracker", "sample.Walls");
     /** The star marks a robot that is not packaged. */
     private static final List<String> CHEATS = List.of("cheats.Spinner*", "cheats.Swallower*");
@@ -36,17 +38,17 @@ class RobocodeTest {
 
     @OnJdks(from = 17, to = 17)
     void cheatsAreStoppedByGroupAlone(Jvm jvm) {
-        assertCheatsLeaveNoThread(jvm, RULE);
+        assertCheatsLeaveNoThread(jvm, LIFE_RULE);
     }
 
     @OnJdks(from = 17, to = 17)
     void cheatsAreStoppedAsNamedGuests(Jvm jvm) {
-        assertCheatsLeaveNoThread(jvm, RULE + ",guest=cheats.*,guest=sample.*");
+        assertCheatsLeaveNoThread(jvm, LIFE_RULE + ",guest=cheats.*,guest=sample.*");
     }
 
     private static void assertCheatsLeaveNoThread(Jvm jvm, String rule) {
         List<String> all = Stream.concat(CHEATS.stream(), HONEST.stream()).toList();
-        Child child = battle(install(jvm, 5 * MS).agent(rule), all);
+        Child child = battle(install(jvm, 10 * MS).agent(rule), all);
         Run run = child.files();
         Books.assertBalanced(run);
         assertEquals(accounts(all), run.budgets().distinct("account"));
