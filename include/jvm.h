@@ -58,6 +58,9 @@ char *jvm_property(const char *name);
 /* UTF-8, cut at 16,384 characters. */
 char *jvm_string(JNIEnv *jni, jstring string);
 
+/* The same, but in `room` if it fits; then it is not to be freed. */
+char *jvm_string_in(JNIEnv *jni, jstring string, char *room, size_t room_bytes);
+
 /* The dotted name, without the address that ends a hidden class's name. */
 char *jvm_class_name(jclass class);
 
@@ -68,6 +71,7 @@ jstring jvm_thread_name_object(JNIEnv *jni, jthread thread);
 char *jvm_thread_name(JNIEnv *jni, jthread thread);
 jthreadGroup jvm_thread_group(JNIEnv *jni, jthread thread);
 jthreadGroup jvm_group_parent(JNIEnv *jni, jthreadGroup group);
+jstring jvm_group_name_object(JNIEnv *jni, jthreadGroup group);
 char *jvm_group_name(JNIEnv *jni, jthreadGroup group);
 /* JVMTI_THREAD_STATE_ bits of a platform thread. */
 jint jvm_thread_status(JNIEnv *jni, jthread thread);

@@ -31,6 +31,12 @@ typedef struct {
     int64_t alloc_bytes;
 } Usage;
 
+/* Most names fit in the record, which spares a short thread three allocations. */
+typedef struct {
+    char *text; /* `room`, on the heap, or NULL */
+    char room[32];
+} Name;
+
 typedef struct VirtualPool VirtualPool;
 typedef struct Slice Slice;
 
@@ -70,13 +76,13 @@ typedef struct MeterThread {
     Payer payer;
     Slice *slices;
     Slice *recent_slice;
-    char *final_name;
+    Name final_name;
     CpuSplit final_split;
     int64_t final_runqueue_ns;
 
     /* The reporting thread's. */
-    char *name;
-    char *group;
+    Name name;
+    Name group;
     jweak name_object;
     int64_t base_cpu_ns; /* not this thread's to answer for */
     Usage reported;

@@ -194,19 +194,24 @@ char *jvm_property(const char *name) {
     return copy;
 }
 
-char *jvm_string(JNIEnv *jni, jstring string) {
-    if (string == NULL) {
-        return strdup("");
-    }
-    jsize length = (*jni)->GetStringLength(jni, string);
+char *jvm_string_in(JNIEnv *jni, jstring string, char *room, size_t room_bytes) {
+    jsize length = string != NULL ? (*jni)->GetStringLength(jni, string) : 0;
     length = length < MAX_STRING_CHARS ? length : MAX_STRING_CHARS;
-    char *text = calloc((size_t)length * 3 + 1, 1);
-    if (text != NULL) {
+    size_t most_bytes = (size_t)length * 3 + 1;
+    bool fits =
+        most_bytes <= room_bytes || ((size_t)length < room_bytes &&
+                                     (size_t)(*jni)->GetStringUTFLength(jni, string) < room_bytes);
+    char *text = fits ? memset(room, 0, room_bytes) : calloc(most_bytes, 1);
+    if (text != NULL && length > 0) {
         (*jni)->GetStringUTFRegion(jni, string, 0, length, text);
         jvm_failed(jni);
         text_from_modified_utf8(text);
     }
     return text;
+}
+
+char *jvm_string(JNIEnv *jni, jstring string) {
+    return jvm_string_in(jni, string, NULL, 0);
 }
 
 char *jvm_class_name(jclass class) {

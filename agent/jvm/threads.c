@@ -103,6 +103,10 @@ jthreadGroup jvm_group_parent(JNIEnv *jni, jthreadGroup group) {
     return (*jni)->GetObjectField(jni, group, fields.group_parent);
 }
 
+jstring jvm_group_name_object(JNIEnv *jni, jthreadGroup group) {
+    return (*jni)->GetObjectField(jni, group, fields.group_name);
+}
+
 char *jvm_group_name(JNIEnv *jni, jthreadGroup group) {
     return string_field(jni, group, fields.group_name);
 }

@@ -29,6 +29,7 @@ bool backlog_is_full(void);
 void backlog_clear(void);
 
 /* registry.c */
+void name_replace(Name *name, char *heap_text);
 bool registry_knows(pid_t tid);
 void registry_add_native(pid_t tid, int64_t base_cpu_ns);
 

@@ -4,6 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Most threads have one slice, and uthash's 32 buckets would outweigh their whole record. */
+#undef HASH_INITIAL_NUM_BUCKETS
+#undef HASH_INITIAL_NUM_BUCKETS_LOG2
+#define HASH_INITIAL_NUM_BUCKETS 2U
+#define HASH_INITIAL_NUM_BUCKETS_LOG2 1U
+
 /* At the first of these a dump is asked for. The second is reached only while the disk hangs. */
 enum { BACKLOG_CROWDED = 2048, BACKLOG_FULL = 65536 };
 

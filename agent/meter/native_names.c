@@ -7,8 +7,7 @@
 static void give_name(MeterThread *thread, const char *name, Kind kind) {
     char *copy = strdup(name);
     if (copy != NULL) {
-        free(thread->name);
-        thread->name = copy;
+        name_replace(&thread->name, copy);
         thread->kind = kind;
     }
 }

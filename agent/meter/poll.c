@@ -47,9 +47,8 @@ static void refresh_name(JNIEnv *jni, MeterThread *thread) {
         }
         thread->name_object = (*jni)->NewWeakGlobalRef(jni, current);
         jvm_failed(jni);
-        bool renamed = thread->name == NULL || strcmp(name, thread->name) != 0;
-        free(thread->name);
-        thread->name = name;
+        bool renamed = thread->name.text == NULL || strcmp(name, thread->name.text) != 0;
+        name_replace(&thread->name, name);
         if (renamed) {
             meter_hooks->renamed(jni, thread, object);
         }

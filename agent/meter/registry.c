@@ -53,6 +53,17 @@ static void start_from(MeterThread *thread, Usage base) {
     }
 }
 
+void name_replace(Name *name, char *heap_text) {
+    if (name->text != name->room) {
+        free(name->text);
+    }
+    name->text = heap_text;
+}
+
+static void name_read(JNIEnv *jni, Name *name, jstring string) {
+    name->text = jvm_string_in(jni, string, name->room, sizeof name->room);
+}
+
 static void thread_free(JNIEnv *jni, MeterThread *thread) {
     if (thread->object != NULL) {
         (*jni)->DeleteWeakGlobalRef(jni, thread->object);
@@ -62,9 +73,9 @@ static void thread_free(JNIEnv *jni, MeterThread *thread) {
     }
     counts_free(thread);
     ledger_free(thread->slices);
-    free(thread->name);
-    free(thread->final_name);
-    free(thread->group);
+    name_replace(&thread->name, NULL);
+    name_replace(&thread->final_name, NULL);
+    name_replace(&thread->group, NULL);
     free(thread);
 }
 
@@ -105,7 +116,7 @@ void registry_collect(void) {
 }
 
 void registry_retire(JNIEnv *jni, MeterThread *thread) {
-    if (thread->java_id != UNKNOWN && thread->final_name == NULL) {
+    if (thread->java_id != UNKNOWN && thread->final_name.text == NULL) {
         meter_hooks->ending(jni, thread, thread->last); /* it had no end event */
     }
     /* A detached thread runs on, and must not be found later and billed from zero. */
@@ -150,17 +161,17 @@ static void describe(JNIEnv *jni, MeterThread *thread, jthread object) {
     jthreadGroup group = jvm_thread_group(jni, object);
     thread->java_id = jvm_thread_id(jni, object);
     thread->object = (*jni)->NewWeakGlobalRef(jni, object);
-    thread->name = jvm_string(jni, name);
-    thread->group = group != NULL ? jvm_group_name(jni, group) : NULL;
     jvm_failed(jni);
-    if (thread->name == NULL || thread->group == NULL) {
+    name_read(jni, &thread->name, name);
+    name_read(jni, &thread->group, group != NULL ? jvm_group_name_object(jni, group) : NULL);
+    if (thread->name.text == NULL || thread->group.text == NULL) {
         return;
     }
-    bool in_jdk_group =
-        strcmp(thread->group, "system") == 0 || strcmp(thread->group, "InnocuousThreadGroup") == 0;
+    bool in_jdk_group = strcmp(thread->group.text, "system") == 0 ||
+                        strcmp(thread->group.text, "InnocuousThreadGroup") == 0;
     if (in_jdk_group && jvm_tag(object) == JVM_TAG_AGENT_THREAD) {
         thread->kind = KIND_AGENT;
-    } else if (in_jdk_group && hotspot_is_service_name(thread->name)) {
+    } else if (in_jdk_group && hotspot_is_service_name(thread->name.text)) {
         thread->kind = KIND_VM;
     }
 }
@@ -182,7 +193,7 @@ static MeterThread *add_java_thread(JNIEnv *jni, jthread object, pid_t tid, bool
             base = (Usage){os_thread_cpu_ns(tid), hotspot_allocated_bytes(thread->record)};
         }
         if (earlier != NULL && earlier->java_id != UNKNOWN && base.cpu_ns > 0 &&
-            thread->name != NULL && strcmp(thread->name, "DestroyJavaVM") == 0) {
+            thread->name.text != NULL && strcmp(thread->name.text, "DestroyJavaVM") == 0) {
             thread->kind = KIND_VM;
         }
         start_from(thread, base);
@@ -238,7 +249,8 @@ static void JNICALL on_thread_end(jvmtiEnv *env, JNIEnv *jni, jthread object) {
     if (thread == NULL) {
         return;
     }
-    char *name = jvm_thread_name(jni, object);
+    /* The reporting thread reads it only once `ended` is set. */
+    name_read(jni, &thread->final_name, jvm_thread_name_object(jni, object));
     Usage reading = meter_read(thread);
     meter_hooks->ending(jni, thread, reading);
     pthread_setspecific(current_key, NULL);
@@ -249,7 +261,6 @@ static void JNICALL on_thread_end(jvmtiEnv *env, JNIEnv *jni, jthread object) {
     int64_t runqueue_ns = ran_long ? os_thread_runqueue_ns(thread->tid) : UNKNOWN;
     bool is_full = backlog_is_full();
     thread_lock(thread);
-    thread->final_name = name;
     thread->final_split = split;
     thread->final_runqueue_ns = runqueue_ns;
     thread->last = reading;

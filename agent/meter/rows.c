@@ -185,12 +185,13 @@ static int64_t take_paused_ns(MeterThread *thread) {
 }
 
 static ThreadRow whole_row(JNIEnv *jni, MeterThread *thread, bool ended, Usage billed) {
-    const char *name = ended && thread->final_name != NULL ? thread->final_name : thread->name;
+    const char *name =
+        ended && thread->final_name.text != NULL ? thread->final_name.text : thread->name.text;
     ThreadRow row =
         summed_row(name != NULL ? name : "", thread->kind, billed.cpu_ns - thread->reported.cpu_ns);
     row.thread_id = thread->java_id;
     row.os_tid = thread->tid;
-    row.group = thread->group;
+    row.group = thread->group.text;
     row.state = ended ? "ended" : state_of(jni, thread);
     row.cpu_total_ns = billed.cpu_ns - thread->base_cpu_ns - thread->carried_ns;
     row.throttled_ns = take_paused_ns(thread);
