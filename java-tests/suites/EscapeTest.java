@@ -27,7 +27,7 @@ class EscapeTest {
             "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0";
     private static final String NAMED = ",guest=stops.Guest*";
     private static final String RESISTERS = "cpu-(catch(?!-yield|-own).*|finally-.*|overflow.*|covered-.*|future"
-            + "|.*-catch|tower-hash)|team-(helper|helpers-helper|handler|executor|timer)|wall-.*";
+            + "|.*-catch|tower-hash)|team-(helper|helpers-helper|handler|executor|timer)";
     private static final String INSIDE_JDK = "cpu-(regex.*|pow.*|jdk-.*|locked-hash|tower-hash)";
     /** These take a while, and gain nothing from a second run. */
     private static final String ALL_BUT_SLOWEST = "(?!cpu-(initialiser-catch|tower-hash|locked-hash)).*";

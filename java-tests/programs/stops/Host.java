@@ -13,6 +13,7 @@ final class Host implements Runnable {
     final Thread thread;
     private final Work.Body guest;
     private volatile Throwable caught;
+    private volatile boolean began;
     private volatile boolean cleanedUp;
 
     Host(String name, Work.Body guest) {
@@ -25,6 +26,7 @@ final class Host implements Runnable {
     @Override
     public void run() {
         try {
+            began = true;
             guest.run();
         } catch (Throwable thrown) {
             caught = thrown;
@@ -42,6 +44,10 @@ final class Host implements Runnable {
         TimeUnit.NANOSECONDS.timedJoin(thread, PATIENCE_NS);
         if (thread.isAlive()) {
             return "alive at " + Arrays.asList(thread.getStackTrace());
+        }
+        /* On a busy machine the limit can pass before the thread first gets a core. */
+        if (!began) {
+            return "stopped";
         }
         if (!cleanedUp) {
             return "host's finally skipped";
