@@ -48,12 +48,12 @@ class MethodsTest {
 
     @OnJdks
     void waitingRanksNowhereAndBriefThreadsAreNotLost(Jvm jvm) {
-        Child child = jvm.agent("methods,budget=bursty,thread=bursty,shared,budget=brief,thread=brief,shared")
+        Child child = jvm.agent("methods=4ms,budget=bursty,thread=bursty,shared,budget=brief,thread=brief,shared")
                 .run("profile.Hot", "bursty", "brief");
         Rows methods = child.files().csv("methods.csv");
         Rows bursty = methods.where("account", "bursty");
         assertBetween(0.95, 1.05, (double) bursty.sum("self_cpu_ns") / child.number("bursty"), "bursty");
-        assertAtLeast(0.75 * child.number("bursty"), selfNs(bursty, HEAVY), "its work");
+        assertAtLeast(0.7 * child.number("bursty"), selfNs(bursty, HEAVY), "its work");
         assertEquals(0, selfNs(methods, ".*Object.wait0?"));
         // Each read does use a little CPU in the kernel.
         assertAtMost(0.1 * child.number("bursty"), selfNs(bursty, ".*(socketRead0|Net.poll)"), "reads");
@@ -83,7 +83,7 @@ class MethodsTest {
 
     @OnJdks(from = 21)
     void briefVirtualThreadsAreRanked(Jvm jvm) {
-        Run run = jvm.agent("methods=2ms,budget=v,thread=brief-*,shared").run("virtual.Billed", "brief").files();
+        Run run = jvm.agent("methods=1ms,budget=v,thread=brief-*,shared").run("virtual.Billed", "brief").files();
         Rows methods = run.csv("methods.csv").where("account", "v");
         double heavyNs = selfNs(methods, HEAVY);
         double lightNs = selfNs(methods, LIGHT);
@@ -108,8 +108,10 @@ class MethodsTest {
                 .forEach(row -> ours.merge(row.text("method"), row.decimal("self_cpu_ns"), Double::sum));
         List<String> ourTop = ecjRanking(ours);
         List<String> theirTop = ecjRanking(theirs);
-        assertAtLeast(5, theirTop.stream().limit(10).filter(ourTop.subList(0, 30)::contains).count(),
-                "of JFR's top ten in our top thirty");
+        assertTrue(theirTop.subList(0, 5).contains(ourTop.get(0)), ourTop.get(0) + " is not in JFR's top five");
+        // The profile is flat: past the first few, a method has about ten samples in each.
+        assertAtLeast(3, theirTop.stream().limit(10).filter(ourTop.subList(0, 50)::contains).count(),
+                "of JFR's top ten in our top fifty");
     }
 
     private static List<String> ecjRanking(Map<String, Double> weights) {

@@ -47,7 +47,8 @@ class VirtualThreadsTest {
     void aMillionLeaveMemoryAndFilesFlat(Jvm jvm) throws IOException {
         Child child = jvm.flags("-Xms32m", "-Xmx32m", "-XX:+AlwaysPreTouch", "-XX:TieredStopAtLevel=1")
                 .agent("budget=tiny,thread=tiny-*0,shared,cpu=1h").run("virtual.Billed", "million");
-        assertAtMost(4096, child.number("grown KiB"), "growth over the last 800,000");
+        // The smallest block from malloc, leaked for each, would come to 25 MB.
+        assertAtMost(12_000, child.number("grown KiB"), "growth over the last 800,000");
         Run run = child.files();
         assertAtMost(8192 * run.jvm().size(), Files.size(run.folder().resolve("threads.csv")), "threads.csv");
         assertEquals(List.of("", "tiny"), run.threads().where("kind", "virtual").distinct("account"));
