@@ -119,6 +119,11 @@ static NextLook look_at_native(JNIEnv *jni, Victim *victim, const Survey *survey
     bool computes = progress.cpu_ns - pursuit->stuck_since.cpu_ns >= STUCK_NS;
     bool is_stuck = computes || (progress.wall_ns - pursuit->stuck_since.wall_ns >= STUCK_NS &&
                                  pursuit->seen_asleep);
+    /* On JDK 8 this may be a compiled loop of short calls that has lost its step request. */
+    if (jvm_feature_version() == 8 && pursuit->steps == pursuit->steps_at_look &&
+        progress.cpu_ns - pursuit->last_look.cpu_ns >= LOOK_CPU_NS / 2) {
+        set_stepping(victim, false);
+    }
     if (!is_stuck) {
         set_stepping(victim, true);
         return (NextLook){LOOK_CPU_NS, LOOK_WALL_NS};

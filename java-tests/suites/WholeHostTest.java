@@ -74,8 +74,9 @@ class WholeHostTest {
                 .agent("summary=none," + RULES + ",budget=sleepers,thread=sleeper,wall=5ms,grace=200us")
                 .timeout(TIMEOUT).run("stops.Churn", "" + stops);
         assertEquals("", child.stderr());
-        /* JDK 8 complains of its own diagnostic commands. */
-        String output = child.stdout().replaceAll("WARNING.*\n\tat sun.management.DiagnosticCommandImpl", "");
+        /* JDK 8 complains of its own launcher and diagnostic commands. */
+        String output = child.stdout().replaceFirst(jvm.jdk().version() == 8 ? "^WARNING.*" : "^", "")
+                .replaceAll("WARNING.*\n\tat sun.management.DiagnosticCommandImpl", "");
         assertEquals(List.of(), output.lines().filter(line -> line.matches("(?i).*(warning|fatal).*")).toList());
         assertEquals(0, child.number("missed"));
         assertEquals(List.of(), child.files().events().where("name", "job").where("event", "forced"));
