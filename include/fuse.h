@@ -33,6 +33,7 @@ typedef struct Fuse {
     atomic_bool precise;
     int64_t checked_cpu_ns; /* the handler's own */
     int64_t checked_ns;
+    long checked_sleeps;
     atomic_int idle_checks;
     atomic_int held;
     atomic_bool blown;

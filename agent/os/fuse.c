@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/resource.h>
 
 #ifndef sigev_notify_thread_id
 #define sigev_notify_thread_id _sigev_un._tid /* glibc before 2.41 lacks the name */
@@ -83,8 +84,13 @@ static void blow(Fuse *fuse, int64_t now_ns) {
 }
 
 static FuseMode observe(Fuse *fuse, int64_t cpu_ns, int64_t now_ns, bool woken_by_cpu) {
-    /* A thread that waits for a core looks idle too, but not several times in a row. */
     bool idle = cpu_ns - fuse->checked_cpu_ns < (now_ns - fuse->checked_ns) / 8;
+    struct rusage usage;
+    /* A thread that waits for a core makes no progress either, but it has not gone to sleep. */
+    if (idle && getrusage(RUSAGE_THREAD, &usage) == 0) {
+        idle = usage.ru_nvcsw != fuse->checked_sleeps;
+        fuse->checked_sleeps = usage.ru_nvcsw;
+    }
     fuse->idle_checks = idle && !woken_by_cpu ? fuse->idle_checks + 1 : 0;
     fuse->checked_cpu_ns = cpu_ns;
     fuse->checked_ns = now_ns;

@@ -8,6 +8,7 @@
 enum { DIRTY_CROWDED = 2048 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_int *deferred_wake;
 static Account *dirty_accounts;
 static int dirty_count;
 static Vector rows;
@@ -18,9 +19,21 @@ void warden_lock(void) {
     fuse_note_lock(true);
 }
 
+void warden_wake_on_unlock(atomic_int *word) {
+    if (deferred_wake != NULL) {
+        os_wake_all(deferred_wake);
+    }
+    deferred_wake = word;
+}
+
 void warden_unlock(void) {
+    atomic_int *word = deferred_wake;
+    deferred_wake = NULL;
     fuse_note_lock(false);
     pthread_mutex_unlock(&lock);
+    if (word != NULL) {
+        os_wake_all(word);
+    }
 }
 
 Instant instant_at(int64_t now_ns) {

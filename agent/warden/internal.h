@@ -154,6 +154,10 @@ struct Task {
 /* accounts.c */
 void warden_lock(void);
 void warden_unlock(void);
+
+/* A thread that is woken under the lock may take the waker's core, only to wait for that lock. The
+ * word may be freed meanwhile: the kernel does not touch it. */
+void warden_wake_on_unlock(atomic_int *word);
 Instant instant_at(int64_t now_ns);
 Account *account_new(const char *prefix, const char *name, const Limits *limits);
 Account *account_retain(Account *account);

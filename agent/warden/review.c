@@ -56,7 +56,7 @@ void task_nudge(Task *task) {
     if (task->parked) {
         task->wake++;
         if (task->sleeps) {
-            os_wake_all(&task->wake);
+            warden_wake_on_unlock(&task->wake);
         }
     } else {
         enforcers_schedule(task, 1);

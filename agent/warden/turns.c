@@ -33,7 +33,7 @@ void turns_notify(Account *first) {
         if (turns != NULL) {
             turns->news++;
             if (turns->host_sleeps) {
-                os_wake_all(&turns->news);
+                warden_wake_on_unlock(&turns->news);
             }
         }
     }
