@@ -51,7 +51,7 @@ void os_prefer_low_latency(void);
 
 /* The calling thread's CPU clock, mostly without its system call. CPU time cannot outrun wall time,
  * and a thread that was seen a moment ago has had no time to lose its core, so short gaps are
- * bridged with the monotonic clock. Readings can be a little high, never low. */
+ * bridged with the monotonic clock. Readings can be some microseconds high. */
 typedef struct {
     int64_t anchor_cpu_ns;
     int64_t anchor_ns;

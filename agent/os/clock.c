@@ -57,7 +57,9 @@ CpuSplit os_thread_split(pid_t tid) {
 int64_t quick_clock_cpu_ns(QuickClock *clock, int64_t now_ns) {
     if (now_ns - clock->seen_ns > QUICK_GAP_NS || now_ns - clock->anchor_ns > QUICK_ANCHOR_AGE_NS) {
         clock->anchor_cpu_ns = os_own_cpu_ns();
-        clock->anchor_ns = now_ns;
+        /* Taken afterwards, or every bridged reading would be high by this call's own time. */
+        clock->anchor_ns = clock->seen_ns = os_now_ns();
+        return clock->anchor_cpu_ns;
     }
     clock->seen_ns = now_ns;
     return clock->anchor_cpu_ns + (now_ns - clock->anchor_ns);

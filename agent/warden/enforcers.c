@@ -171,6 +171,7 @@ static void serve(JNIEnv *jni, Task *task, Instant at) {
         task->was_running = task->cpu_ns > task->planned_at_cpu_ns || task->was_paused;
         task->look_at_cpu_ns = task->look_at_ns = NEVER;
         task->acting = true;
+        task->acting_since_ns = at.now_ns - at.gc_pause_ns;
         task->acting = prepare_job(&job, task_review(task, at, task->was_running), at);
     }
     if (runner != NULL) {

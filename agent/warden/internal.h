@@ -129,8 +129,9 @@ struct Task {
     unsigned interrupted_serial;
     bool is_helper;
     bool evades_fuses;
-    bool acting;       /* an enforcer is at work on it */
-    bool wants_review; /* once that is over */
+    bool acting;             /* an enforcer is at work on it */
+    int64_t acting_since_ns; /* on the clock that leaves out GC pauses; NEVER once reported */
+    bool wants_review;       /* once that is over */
     bool was_running;
     bool ended;
     bool withdrawing;

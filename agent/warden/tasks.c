@@ -4,6 +4,8 @@
 #include "alarm.h"
 
 static FuseBoard board = {.ring = alarm_ring};
+#define UNREACHABLE_NS (500 * NS_PER_MS)
+
 static Runner *runners;
 
 /* In MeterThread.runner once the thread is ending, so that nobody gives it a new one. */
@@ -283,6 +285,18 @@ void tasks_collect_blown(void) {
     }
 }
 
+/* Its enforcer is stuck inside the JVM, and so cannot say this itself. */
+static void report_if_unreachable(Task *task, Instant at) {
+    if (task->acting && task->ordered == WANT_STOP &&
+        at.now_ns - at.gc_pause_ns - UNREACHABLE_NS > task->acting_since_ns) {
+        EventRow row = task->stop_event;
+        row.type = EVENT_UNSTOPPABLE;
+        row.detail = "In compiled code with no safepoint; it is stopped when it reaches one.";
+        events_add(row);
+        task->acting_since_ns = NEVER;
+    }
+}
+
 /* Also catches a guest that times its bursts to miss the ticks on which its fuse is checked. */
 void tasks_audit(void) {
     Instant at = instant_at(os_now_ns());
@@ -292,6 +306,7 @@ void tasks_audit(void) {
         if (task != NULL && reading.cpu_ns > runner->charged.cpu_ns) {
             task_settle(task, meter_read(runner->meter));
             task_review(task, at, false);
+            report_if_unreachable(task, at);
         }
     }
 }

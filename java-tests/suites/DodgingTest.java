@@ -1,6 +1,7 @@
 import static launcher.Figures.MS;
 import static launcher.Figures.assertAtLeast;
 import static launcher.Figures.assertAtMost;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,6 +29,14 @@ class DodgingTest {
             // The slack is for debt that is not yet paid.
             assertAtMost(0.05 * wallNs + 100 * MS, rows.sum("cpu_ns"), dodger);
         }
+    }
+
+    @OnJdks(from = 17, to = 17)
+    void aLoopWithNoSafepointIsReportedAndThenStopped(Jvm jvm) {
+        Run run = jvm.agent("interval=100ms,budget=j,thread=job,cpu=20ms")
+                .flags("-Xbatch", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,*::rare")
+                .run("dodging.NoSafepoint").files();
+        assertEquals(List.of("exceeded", "unstoppable", "stopped"), run.events().column("event"));
     }
 
     @OnJdks
