@@ -199,8 +199,8 @@ char *jvm_string_in(JNIEnv *jni, jstring string, char *room, size_t room_bytes) 
     length = length < MAX_STRING_CHARS ? length : MAX_STRING_CHARS;
     size_t most_bytes = (size_t)length * 3 + 1;
     bool fits =
-        most_bytes <= room_bytes || ((size_t)length < room_bytes &&
-                                     (size_t)(*jni)->GetStringUTFLength(jni, string) < room_bytes);
+        room != NULL && (size_t)length < room_bytes &&
+        (most_bytes <= room_bytes || (size_t)(*jni)->GetStringUTFLength(jni, string) < room_bytes);
     char *text = fits ? memset(room, 0, room_bytes) : calloc(most_bytes, 1);
     if (text != NULL && length > 0) {
         (*jni)->GetStringUTFRegion(jni, string, 0, length, text);
