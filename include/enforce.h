@@ -61,6 +61,8 @@ typedef struct {
      */
     void (*report)(JNIEnv *jni, Victim *victim, EventType type, const char *detail);
     void (*rest)(Victim *victim, bool resting, bool paused);
+    /* Also under the control lock: the thread has just been suspended. */
+    void (*reached)(Victim *victim);
 } EnforceHooks;
 
 /* Defines StopError and the hooks class in the boot loader, and listens for steps. Once. */

@@ -36,6 +36,7 @@ typedef struct Fuse {
     long checked_sleeps;
     atomic_int idle_checks;
     atomic_int held;
+    atomic_int naps_left;
     atomic_bool blown;
     _Atomic uintptr_t blown_at; /* the interrupted instruction, FUSE_IN_WAIT, or 0 */
     struct Fuse *next_blown;
@@ -73,6 +74,10 @@ Fuse *fuse_next_blown(Fuse *fuse);
 
 /* Lets the thread out of its wait. Do this before any call that needs the thread to move. */
 void fuse_release(Fuse *fuse);
+
+/* While this is on, a released thread runs only in short bursts between naps, for some
+ * milliseconds at most. It is for a listener that needs a third thread to get a core first. */
+void fuse_restrain(Fuse *fuse, bool on);
 
 /* Only on the fuse's own thread, so that no signal can be on its way afterwards. */
 void fuse_close(Fuse *fuse);

@@ -20,6 +20,9 @@ bool suspend_victim(Victim *victim) {
     /* A thread that someone else has suspended gives an error, and is not ours to resume. */
     victim->pursuit->suspended = jvm_has(POWER_SUSPEND) &&
                                  (*jvmti)->SuspendThread(jvmti, victim->thread) == JVMTI_ERROR_NONE;
+    if (victim->pursuit->suspended) {
+        enforce_hooks->reached(victim);
+    }
     return victim->pursuit->suspended;
 }
 

@@ -20,6 +20,8 @@
 /* A thread that runs in short bursts is seldom this lucky with the ticks by chance. */
 #define EVADED_NS (40 * NS_PER_MS)
 enum { IDLE_CHECKS_BEFORE_SLEEP = 3 };
+#define FIRST_NAP_NS (50 * NS_PER_US)
+enum { NAPS = 16, NAP_DOUBLINGS = 4 };
 enum { FREE, HELD, WAKING };
 
 static int signal_number;
@@ -83,6 +85,29 @@ static void blow(Fuse *fuse, int64_t now_ns) {
     atomic_store(&fuse->held, FREE);
 }
 
+/* False once the restraint is over. */
+static bool run_one_burst(Fuse *fuse) {
+    if (fuse->naps_left == 0) {
+        return false;
+    }
+    bring_forward(fuse->wall_timer, &fuse->wall_timer_due_ns, os_now_ns() + SHORTEST_TIMER_NS);
+    return true;
+}
+
+static bool nap(Fuse *fuse, int64_t now_ns) {
+    int left = fuse->naps_left;
+    if (left == 0 || !atomic_compare_exchange_strong(&fuse->naps_left, &left, left - 1)) {
+        return false;
+    }
+    int doublings = NAPS - left < NAP_DOUBLINGS ? NAPS - left : NAP_DOUBLINGS;
+    os_wait(&fuse->naps_left, left - 1, now_ns + (FIRST_NAP_NS << doublings));
+    return run_one_burst(fuse);
+}
+
+void fuse_restrain(Fuse *fuse, bool on) {
+    fuse->naps_left = on ? NAPS : 0;
+}
+
 static FuseMode observe(Fuse *fuse, int64_t cpu_ns, int64_t now_ns, bool woken_by_cpu) {
     bool idle = cpu_ns - fuse->checked_cpu_ns < (now_ns - fuse->checked_ns) / 8;
     struct rusage usage;
@@ -141,11 +166,16 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     if (now_ns >= atomic_load(&fuse->wall_timer_due_ns)) {
         atomic_store(&fuse->wall_timer_due_ns, INT64_MAX);
     }
+    if (nap(fuse, now_ns)) {
+        errno = saved_errno;
+        return;
+    }
     FuseMode mode = observe(fuse, cpu_ns, now_ns, woken_by_cpu);
     int64_t deadline_cpu_ns = atomic_load(&fuse->deadline_cpu_ns);
     if (cpu_ns >= deadline_cpu_ns) {
         fuse->blown_at = place_of(context);
         blow(fuse, now_ns);
+        run_one_burst(fuse);
     } else if (deadline_cpu_ns != INT64_MAX) {
         arm(fuse, deadline_cpu_ns, cpu_ns, now_ns, mode);
     }

@@ -159,6 +159,12 @@ static void finish_job(const Job *job, NextLook next) {
     task_arm(task, at, task->resting || !task->was_running ? FUSE_DORMANT : FUSE_RUNNING);
 }
 
+static void end_restraint(const Task *task) {
+    if (task->runner != NULL) {
+        fuse_restrain(&task->runner->fuse, false);
+    }
+}
+
 static void serve(JNIEnv *jni, Task *task, Instant at) {
     Job job = {.task = task};
     Runner *runner = task->runner;
@@ -175,6 +181,11 @@ static void serve(JNIEnv *jni, Task *task, Instant at) {
         task->acting = prepare_job(&job, task_review(task, at, task->was_running), at);
     }
     if (runner != NULL) {
+        /* Before JDK 17 a suspension waits for the VM thread, and that for the guest's core. */
+        if (job.gives_order && job.order.want != WANT_RUN && !job.order.gentle &&
+            jvm_feature_version() < 17) {
+            fuse_restrain(&runner->fuse, true);
+        }
         fuse_release(&runner->fuse);
     }
     if (!job.gives_order && !job.samples && job.note_id == 0) {
@@ -186,6 +197,7 @@ static void serve(JNIEnv *jni, Task *task, Instant at) {
     lock_as_enforcer();
     busy_count--;
     task->acting = false;
+    end_restraint(task);
     if (!task->ended) {
         finish_job(&job, next);
         return;
@@ -277,8 +289,14 @@ static void on_rest(Victim *victim, bool resting, bool paused) {
     warden_unlock();
 }
 
+static void on_reached(Victim *victim) {
+    warden_lock();
+    end_restraint((Task *)victim);
+    warden_unlock();
+}
+
 bool enforcers_start(JNIEnv *jni, char error[CONFIG_ERROR_BYTES]) {
-    static const EnforceHooks HOOKS = {current_victim, on_landed, on_report, on_rest};
+    static const EnforceHooks HOOKS = {current_victim, on_landed, on_report, on_rest, on_reached};
     if (!fuse_install() || !alarm_open()) {
         snprintf(error, CONFIG_ERROR_BYTES, "cannot set up timers for the budgets: %s",
                  errno == EBUSY ? "no real-time signal is free" : strerror(errno));
