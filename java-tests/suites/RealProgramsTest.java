@@ -46,7 +46,7 @@ class RealProgramsTest {
             }
             """;
 
-    @OnJdks(from = 11, once = true)
+    @OnJdks(from = 17, once = true)
     void ecjCompilesALargeTree(Jvm jvm) throws IOException {
         writeTree(jvm);
         compile(jvm, "plain");
