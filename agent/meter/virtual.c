@@ -89,11 +89,12 @@ static MeterVirtual *current_virtual(void) {
     return thread;
 }
 
+/* The storage is set by naming the thread: given NULL, JDK 21 holds up every carrier's switches. */
 static void start(JNIEnv *jni, MeterThread *carrier, jthread object) {
     MeterVirtual *thread = calloc(1, sizeof *thread);
     char *name = jvm_thread_name(jni, object);
     if (thread != NULL && name != NULL &&
-        (*jvmti)->SetThreadLocalStorage(jvmti, NULL, thread) == JVMTI_ERROR_NONE) {
+        (*jvmti)->SetThreadLocalStorage(jvmti, object, thread) == JVMTI_ERROR_NONE) {
         thread->pool = pool_of(name);
         mount(carrier, thread);
         meter_hooks->virtual_started(jni, carrier, object, name);
@@ -137,7 +138,7 @@ static void JNICALL on_end(jvmtiEnv *env, JNIEnv *jni, jthread object) {
         if (thread->task != NULL) {
             meter_hooks->virtual_ending(jni, thread);
         }
-        (*jvmti)->SetThreadLocalStorage(jvmti, NULL, NULL);
+        (*jvmti)->SetThreadLocalStorage(jvmti, object, NULL);
         free(thread);
     }
 }

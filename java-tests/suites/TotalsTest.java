@@ -67,7 +67,9 @@ class TotalsTest {
     }
 
     private static void assertExceeded(Run run, String account, String action, String limit, long allowedMs) {
-        Row event = run.events().where("account", account).where("event", "exceeded").only();
+        Rows events = run.events().where("account", account).where("event", "exceeded");
+        // A refill that comes before the stop has landed lifts it, and the total is spent again.
+        Row event = account.startsWith("refill/") ? events.get(0) : events.only();
         assertEquals(List.of(action, limit), List.of(event.text("action"), event.text("limit")));
         assertEquals(allowedMs * MS, event.number("allowed"));
         assertAtLeast(allowedMs * MS, event.number("used"), "used by " + account);
