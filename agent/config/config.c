@@ -29,6 +29,8 @@ static const struct {
 } partnerships[] = {
     {KEY_BUDGET, BIT(KEY_THREAD) | BIT(KEY_GROUP) | BIT(KEY_GUEST),
      "the rule has no selector; add thread=GLOB, group=GLOB or guest=GLOB"},
+    {KEY_EXCEPT, BIT(KEY_THREAD) | BIT(KEY_GROUP),
+     "the rule has no thread= or group= to narrow; guest= applies on every thread"},
     {KEY_PERIOD, BIT(KEY_RATE), "the rule has no rate=; for a total in each span, use refill="},
     {KEY_REFILL, BIT(KEY_CPU) | BIT(KEY_ALLOC), "the rule has no cpu= or alloc= to refill"},
     {KEY_ACTION, TOTALS | BIT(KEY_MAX_THREADS), "the rule has no cpu=, wall= or alloc= to act on"},
@@ -74,6 +76,11 @@ static bool close_rule(Parser *parser) {
             refuse(&parser->reason, "%s", partnerships[i].complaint);
             return blame(parser, &parser->given[partnerships[i].key]);
         }
+    }
+    if (parser->rule->limits.action != ACTION_STOP && (given & TOTALS) == 0) {
+        refuse(&parser->reason, "past max-threads= a start() always throws, and the rule has no "
+                                "cpu=, wall= or alloc= to act on");
+        return blame(parser, &parser->given[KEY_ACTION]);
     }
     if (was_given(parser, KEY_EXIT_CODE) && parser->rule->limits.action != ACTION_EXIT) {
         refuse(&parser->reason, "the rule has no action=exit");

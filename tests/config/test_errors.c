@@ -57,6 +57,9 @@ static const struct {
     {A_RULE "cpu=1s,period=1s", "\"period=1s\"", "no rate="},
     {A_RULE "wall=1s,refill=1s", "\"refill=1s\"", "no cpu= or alloc="},
     {A_RULE "rate=5%,action=log", "\"action=log\"", "no cpu=, wall= or alloc="},
+    {A_RULE "max-threads=2,action=log", "\"action=log\"", "always throws"},
+    {A_RULE "max-threads=2,action=exit,exit-code=3", "\"action=exit\"", "always throws"},
+    {"budget=a,guest=x.*,except=main,cpu=1s", "\"except=main\"", "no thread= or group="},
     {A_RULE "grace=1s", "\"grace=1s\"", "no cpu=, wall= or alloc="},
     {A_RULE "cpu=1s,exit-code=3", "\"exit-code=3\"", "no action=exit"},
 
@@ -81,6 +84,11 @@ static const struct {
 
 START_TEST(the_message_quotes_the_item_and_helps) {
     expect_refusal(refusals[_i].options, refusals[_i].quote, refusals[_i].advice);
+}
+END_TEST
+
+START_TEST(the_stop_that_max_threads_throws_may_be_named) {
+    expect_effective(A_RULE "max-threads=2,action=stop", DEFAULTS "," A_RULE "max-threads=2");
 }
 END_TEST
 
@@ -121,6 +129,7 @@ Suite *test_suite(void) {
     Suite *suite = suite_create("config errors");
     TCase *tests = tcase_create("refusals");
     tcase_add_loop_test(tests, the_message_quotes_the_item_and_helps, 0, COUNT_OF(refusals));
+    tcase_add_test(tests, the_stop_that_max_threads_throws_may_be_named);
     tcase_add_test(tests, a_long_item_is_cut_and_the_advice_survives);
     tcase_add_test(tests, options_past_a_mebibyte_are_refused);
     tcase_add_test(tests, ten_thousand_rules_fit_and_no_more);

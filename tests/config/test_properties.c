@@ -32,8 +32,11 @@ static void write_rule(FILE *out, uint64_t *seed, int serial) {
         "",          "shared,",   "action=log,", "max-threads=3,", "action=exit,exit-code=0,",
         "grace=0s,", "refill=2s,"};
     write_quoted(out, seed, "budget", serial);
-    write_quoted(out, seed, PICK(seed, selectors), 0);
-    write_quoted(out, seed, "except", 0);
+    const char *selector = PICK(seed, selectors);
+    write_quoted(out, seed, selector, 0);
+    if (strcmp(selector, "guest") != 0) {
+        write_quoted(out, seed, "except", 0);
+    }
     write_quantity(out, seed, "cpu", PICK(seed, times));
     if (test_random(seed, 2) == 0) {
         write_quantity(out, seed, "rate", "%");
