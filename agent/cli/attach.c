@@ -5,7 +5,7 @@
 #include "../config/words.h"
 #include "attach_target.h"
 #include "command.h"
-#include "view/run_reader.h"
+#include "view/run_finder.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,7 @@
 /* What `top` and `report` make of folders that the agent's writer has filled. */
 #include "../../agent/cli/view/live.h"
 #include "../../agent/cli/view/report_output.h"
+#include "../../agent/cli/view/run_finder.h"
 #include "../report/fixture.h"
 
 #include <stdlib.h>

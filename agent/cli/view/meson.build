@@ -22,6 +22,6 @@ endforeach
 
 # Both lists also need config_sources.
 view_reader_sources = report_shared_sources + files('analysis.c', 'cell_parse.c', 'live.c',
-  'report_text.c', 'run_reader.c', 'table_reader.c', 'top_text.c')
+  'report_text.c', 'run_finder.c', 'run_reader.c', 'table_reader.c', 'top_text.c')
 view_sources = [view_reader_sources, page_assets, files('messages.c', 'report_main.c',
   'report_page.c', 'top_main.c', 'top_screen.c')]

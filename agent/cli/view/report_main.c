@@ -4,6 +4,7 @@
 #include "cell_parse.h"
 #include "messages.h"
 #include "report_output.h"
+#include "run_finder.h"
 
 #include <errno.h>
 #include <getopt.h>

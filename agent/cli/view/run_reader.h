@@ -1,15 +1,10 @@
-/* Finding a run folder, and reading each of its tables across rotation. */
+/* Reading each table of a run folder, across rotation. */
 #ifndef CPUWARDEN_VIEW_RUN_READER_H
 #define CPUWARDEN_VIEW_RUN_READER_H
 
 #include "table_reader.h"
 
 #include <sys/stat.h>
-
-/* These two return a descriptor of the folder, or -1. A path may be the run folder, a file in it,
- * or the `out` folder above it, which stands for its latest run. */
-int run_open_path(const char *path, Reason *reason);
-int run_open_pid(const char *pid, Reason *reason);
 
 /* The size of all parts of a table. */
 int64_t run_table_bytes(int folder_fd, TableId table);

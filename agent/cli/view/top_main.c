@@ -1,6 +1,7 @@
 #include "view.h"
 
 #include "messages.h"
+#include "run_finder.h"
 #include "top_text.h"
 
 #include <errno.h>
