@@ -2,6 +2,7 @@ package io.cpuwarden;
 
 import java.io.Serializable;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.OptionalLong;
 
 /** What some code used. */
@@ -78,6 +79,7 @@ public final class Usage implements Serializable {
      *     a virtual thread left its carrier meanwhile
      */
     public OptionalLong counter(String name) {
+        Objects.requireNonNull(name, "name");
         for (int i = 0; i < counts.length; i++) {
             if (name.equalsIgnoreCase(counterNames[i]) && counts[i] >= 0) {
                 return OptionalLong.of(counts[i]);
