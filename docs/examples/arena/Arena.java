@@ -11,7 +11,7 @@ import java.util.List;
  * Robots take turns to collect gold. One that is still thinking when its turn ends is paused and
  * does not move; one that has used up its CPU for the match is out.
  *
- * <pre>java -agentpath:libcpuwarden.so=api -cp cpuwarden.jar:. Arena [ROBOT...]</pre>
+ * <pre>java -agentpath:/path/to/libcpuwarden.so=api -cp cpuwarden.jar:. Arena [ROBOT...]</pre>
  */
 public final class Arena {
     private static final String[] EVERYONE = {"Searcher", "Greedy", "Spinner", "Swallower", "Spawner"};

@@ -10,7 +10,7 @@ import org.junit.platform.launcher.core.LauncherFactory;
  * Runs the submission's tests and prints a line for each. The limits are in {@link Limited}, which
  * works the same under Maven, Gradle or an IDE.
  *
- * <pre>java -agentpath:libcpuwarden.so=api -cp cpuwarden.jar:JUNIT_JARS:. Grader</pre>
+ * <pre>java -agentpath:/path/to/libcpuwarden.so=api -cp cpuwarden.jar:JUNIT_JARS:. Grader</pre>
  */
 public final class Grader implements TestExecutionListener {
     public static void main(String[] arguments) {

@@ -3,7 +3,7 @@ import java.math.BigInteger;
 /**
  * A host that knows nothing of cpuwarden, and that never ends without it:
  *
- * <pre>java '-agentpath:libcpuwarden.so=budget=guests,thread=guest-*,cpu=500ms' Sandbox</pre>
+ * <pre>java '-agentpath:/path/to/libcpuwarden.so=budget=guests,thread=guest-*,cpu=500ms' Sandbox</pre>
  */
 public final class Sandbox {
     private Sandbox() {}

@@ -17,7 +17,7 @@ import org.mozilla.javascript.RhinoException;
  * Runs customers' JavaScript on a fixed pool, with a limit for each request and for each customer.
  *
  * <pre>
- * java -agentpath:libcpuwarden.so=api -cp cpuwarden.jar:/usr/share/java/js.jar:. ScriptServer alice bob
+ * java -agentpath:/path/to/libcpuwarden.so=api -cp cpuwarden.jar:/usr/share/java/js.jar:. ScriptServer alice bob
  * curl -d '6 * 7' http://127.0.0.1:PORT/alice
  * </pre>
  */

@@ -9,7 +9,7 @@ import java.util.OptionalLong;
  *
  * <pre>
  * javac -cp cpuwarden.jar Warmup.java
- * java -agentpath:libcpuwarden.so=out=none,summary=none,counters=cycles+instructions \
+ * java -agentpath:/path/to/libcpuwarden.so=out=none,summary=none,counters=cycles+instructions \
  *     -cp cpuwarden.jar:. Warmup cycles instructions
  * </pre>
  */
