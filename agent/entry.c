@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Loading and attaching are one at a time: the JVM has one thread for each. */
-static enum { UNLOADED, LOADED, RUNNING, BROKEN } state;
+/* Attaches come one at a time, but one can come before the start-up has finished. */
+static _Atomic enum { UNLOADED, LOADED, RUNNING, BROKEN } state;
 static Config *load_config;
 
 static jint refuse(const char *line) {
@@ -90,6 +90,8 @@ static bool attach(JavaVM *vm, Config *config, char error[CONFIG_ERROR_BYTES]) {
     JNIEnv *jni = NULL;
     if (config->help || config->version) {
         snprintf(error, CONFIG_ERROR_BYTES, "\"help\" and \"version\" do nothing in a running JVM");
+    } else if (load_config != NULL && state == LOADED) {
+        snprintf(error, CONFIG_ERROR_BYTES, "the JVM is still starting; try again");
     } else if (connect_to(vm, true, error) &&
                (*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_8) == JNI_OK &&
                warden_can_enforce(config, error) && (*jni)->PushLocalFrame(jni, 64) == JNI_OK) {
@@ -110,9 +112,10 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
     if (config == NULL) {
         return refuse(error);
     }
-    int reply = config->reply_file != NULL
-                    ? open(config->reply_file, O_WRONLY | O_NOFOLLOW | O_CLOEXEC)
-                    : -1;
+    int reply =
+        config->reply_file != NULL
+            ? open(config->reply_file, O_WRONLY | O_TRUNC | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC)
+            : -1;
     bool attached = attach(vm, config, error);
     if (reply < 0) {
         return attached ? JNI_OK : refuse(error);

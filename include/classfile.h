@@ -28,9 +28,25 @@ void bytecode_find_sites(Bytes code, uint8_t *sites);
  * constant pool without its count. True when that cannot be told. */
 bool bytecode_uses_locks(Bytes code, Bytes pool, unsigned pool_count);
 
-/* A copy of the class in which each constructor ends by passing `this` to the static method
- * `void hook_class.hook_name(Object)`. The caller frees it. NULL when it cannot be made. */
-uint8_t *classfile_hook_constructors(Bytes class, const char *hook_class, const char *hook_name,
-                                     size_t *length);
+typedef enum {
+    /* Each constructor ends by passing `this` to a static method. */
+    PATCH_CONSTRUCTORS,
+    /* A static field is read at the head of each loop, and the entry of each lambda, that makes
+     * calls. No method grows past the size that HotSpot compiles. */
+    PATCH_LOOPS,
+    /* The same at the entry of every method that makes calls, and whatever the size becomes. */
+    PATCH_GUEST
+} PatchKind;
+
+typedef struct {
+    PatchKind kind;
+    const char *owner; /* of the method or field, with slashes */
+    const char *member;
+    const char *descriptor;
+} Patch;
+
+/* The caller frees the result of either. NULL when there is nothing to patch, or no way to. */
+uint8_t *classfile_patch(Bytes class, const Patch *patch, size_t *length);
+char *classfile_name(Bytes class);
 
 #endif

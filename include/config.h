@@ -69,5 +69,6 @@ void config_print_help(FILE *out);
 
 /* Whether the rule sets rate, cpu, wall, alloc or max-threads. */
 bool rule_has_limit(const Rule *rule);
+extern const char *const action_names[ACTION_EXIT + 1];
 
 #endif

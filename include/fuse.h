@@ -17,7 +17,9 @@ enum { FUSE_IN_WAIT = 1 };
 /* Where blown fuses gather for their listener. */
 typedef struct {
     struct Fuse *_Atomic blown;
-    void (*ring)(void);  /* called in the signal handler */
+    void (*ring)(void); /* called in the signal handler */
+    /* Also called there, when the thread is overdue. True if the listener must hear of it. */
+    bool (*prod)(struct Fuse *fuse);
     atomic_bool is_busy; /* the listener cannot come, so no thread waits for it */
 } FuseBoard;
 
@@ -30,8 +32,11 @@ typedef struct Fuse {
     _Atomic int64_t deadline_cpu_ns;
     _Atomic int64_t wall_timer_due_ns;    /* INT64_MAX when it is off */
     _Atomic int64_t cpu_timer_due_cpu_ns; /* INT64_MAX when it is off */
+    _Atomic int64_t overdue_cpu_ns;
     atomic_bool precise;
     int64_t checked_cpu_ns; /* the handler's own */
+    int64_t prodded_cpu_ns;
+    atomic_bool owes_ring;
     int64_t checked_ns;
     long checked_sleeps;
     atomic_int idle_checks;
@@ -56,6 +61,11 @@ void fuse_init(Fuse *fuse, pid_t tid, FuseBoard *board);
 /* Sets the deadline; INT64_MAX means none. A later deadline than before costs no system call.
  * False when the kernel has no timer to give: the caller must then watch the clock itself. */
 bool fuse_set(Fuse *fuse, int64_t deadline_cpu_ns, int64_t cpu_ns, int64_t now_ns, FuseMode mode);
+
+/* If the thread runs on to this CPU time, the listener cannot be reaching it, and the board's
+ * `prod` is called, then again at growing intervals. A timer is set for it when the fuse blows, or
+ * now with `watch`. */
+void fuse_set_overdue(Fuse *fuse, int64_t cpu_ns, bool watch);
 
 /* Whether the thread has used so much CPU past its timer that it must be sleeping across the
  * kernel's ticks, or blocking the signal. */

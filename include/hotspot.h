@@ -16,10 +16,23 @@ void *hotspot_symbol(const char *name);
 /* `record` is from jvm_thread_record. */
 pid_t hotspot_thread_tid(const void *record);
 int64_t hotspot_allocated_bytes(const void *record);
+bool hotspot_thread_is_in_java(const void *record);
+
+/* A local reference to the class if `loader` has it already, or NULL. No loader is called. */
+jclass hotspot_loaded_class(JNIEnv *jni, jobject loader, const char *name);
+
+/* Where a static field is in its class object; 0 when that is not known. */
+int64_t hotspot_static_offset(JNIEnv *jni, jclass class, jfieldID field);
+
+/* The address is NULL for a collected object. It means something only under a collector that moves
+ * objects in pauses alone, and only until the next one. */
+bool hotspot_moves_only_in_pauses(void);
+void *hotspot_object_address(jweak object);
 
 /* Makes compiled loops stoppable and stepping harmless. Only in Agent_OnLoad. It leaves alone any
  * flag that the user set. */
 void hotspot_prepare_for_stops(void);
+bool hotspot_polls_counted_loops(void);
 const char *hotspot_collector(void);
 
 /* The kind of a thread that is not a Java thread, from its native or internal name. */

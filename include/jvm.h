@@ -55,6 +55,10 @@ jlong jvm_tag(jobject object);
 jclass jvm_keep_class(JNIEnv *jni, const char *name);
 char *jvm_property(const char *name);
 
+/* Fills in the results of a ClassFileLoadHook with a copy of `data`. */
+bool jvm_replace_class(const uint8_t *data, size_t length, jint *new_length,
+                       unsigned char **new_data);
+
 /* UTF-8, cut at 16,384 characters. */
 char *jvm_string(JNIEnv *jni, jstring string);
 

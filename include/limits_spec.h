@@ -2,6 +2,7 @@
 #ifndef CPUWARDEN_LIMITS_SPEC_H
 #define CPUWARDEN_LIMITS_SPEC_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define NS_PER_US INT64_C(1000)
@@ -39,5 +40,10 @@ typedef struct {
               .grace_ns = 20 * NS_PER_MS,                                                          \
               .action = ACTION_STOP,                                                               \
               .exit_code = 124})
+
+static inline bool limits_have_total(const Limits *limits) {
+    return limits->cpu_ns != NO_LIMIT || limits->wall_ns != NO_LIMIT ||
+           limits->alloc_bytes != NO_LIMIT;
+}
 
 #endif

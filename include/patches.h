@@ -12,7 +12,7 @@ typedef struct {
     jthread thread;
 } Creation;
 
-bool patches_apply(JNIEnv *jni);
+bool patches_apply(JNIEnv *jni, bool attaching);
 Creation patches_classify(JNIEnv *jni, jobject object);
 
 #endif

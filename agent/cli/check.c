@@ -88,8 +88,7 @@ static void print_limits(const Limits *limits) {
         printf("may have %" PRId64 " live thread%s", limits->max_threads,
                limits->max_threads == 1 ? "" : "s");
     }
-    if (limits->cpu_ns != NO_LIMIT || limits->wall_ns != NO_LIMIT ||
-        limits->alloc_bytes != NO_LIMIT) {
+    if (limits_have_total(limits)) {
         separate(&started, " and ");
         print_action(limits);
         fputs(" once it has used ", stdout);

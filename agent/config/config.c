@@ -39,8 +39,7 @@ static const struct {
 
 bool rule_has_limit(const Rule *rule) {
     const Limits *limits = &rule->limits;
-    return limits->rate_ppm != NO_LIMIT || limits->cpu_ns != NO_LIMIT ||
-           limits->wall_ns != NO_LIMIT || limits->alloc_bytes != NO_LIMIT ||
+    return limits->rate_ppm != NO_LIMIT || limits_have_total(limits) ||
            limits->max_threads != NO_LIMIT;
 }
 

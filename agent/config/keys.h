@@ -66,7 +66,6 @@ typedef struct {
 } Key;
 
 extern const Key keys[KEY_COUNT];
-extern const char *const action_names[ACTION_EXIT + 1];
 
 /* KEY_COUNT when there is none. */
 KeyId key_find(Span name);

@@ -85,6 +85,10 @@ bool jvm_has(JvmPower power) {
 bool jvm_set_callback(int event, JvmCallback callback) {
     /* jvmtiEventCallbacks is one pointer for each event, and a JVM copies as many as it knows. */
     static JvmCallback callbacks[JVM_EVENT_VIRTUAL_THREAD_END - JVMTI_MIN_EVENT_TYPE_VAL + 1];
+    /* The JVM clears its table before it copies this one, and may miss an event meanwhile. */
+    if (callbacks[event - JVMTI_MIN_EVENT_TYPE_VAL] == callback) {
+        return true;
+    }
     callbacks[event - JVMTI_MIN_EVENT_TYPE_VAL] = callback;
     return (*jvmti)->SetEventCallbacks(jvmti, (const jvmtiEventCallbacks *)callbacks,
                                        sizeof callbacks) == JVMTI_ERROR_NONE;
@@ -182,6 +186,17 @@ jlong jvm_tag(jobject object) {
 jclass jvm_keep_class(JNIEnv *jni, const char *name) {
     jclass class = (*jni)->FindClass(jni, name);
     return jvm_failed(jni) ? NULL : (*jni)->NewGlobalRef(jni, class);
+}
+
+bool jvm_replace_class(const uint8_t *data, size_t length, jint *new_length,
+                       unsigned char **new_data) {
+    unsigned char *copy = NULL;
+    if ((*jvmti)->Allocate(jvmti, (jlong)length, &copy) != JVMTI_ERROR_NONE) {
+        return false;
+    }
+    *new_data = memcpy(copy, data, length);
+    *new_length = (jint)length;
+    return true;
 }
 
 char *jvm_property(const char *name) {

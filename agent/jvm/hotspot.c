@@ -7,15 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { THREAD_IN_JAVA = 8, HANDLE_TAG_BITS = 3 };
 enum { FLAG_ORIGIN_MASK = 15, FLAG_ORIGIN_DEFAULT = 0, FLAG_ORIGIN_ERGONOMIC = 5 };
 
 static JavaVM *java_vm;
 static void *library;
 static const char *library_path;
+static jclass(JNICALL *find_loaded_class)(JNIEnv *, jobject, jstring);
 
 /* Byte offsets and addresses from gHotSpotVMStructs. */
 static struct {
-    uintptr_t os_thread, tid, allocated, tlab, tlab_start, tlab_top;
+    uintptr_t os_thread, tid, state, allocated, tlab, tlab_start, tlab_top;
     uintptr_t flag_name, flag_value, flag_origin, flag_table, flag_count;
     size_t flag_bytes;
 } layout;
@@ -43,6 +45,7 @@ static bool read_fields(const char *entry) {
         uintptr_t *place;
     } WANTED[] = {{"Thread", "_osthread", &layout.os_thread},
                   {"OSThread", "_thread_id", &layout.tid},
+                  {"Thread", "_thread_state", &layout.state},
                   {"Thread", "_allocated_bytes", &layout.allocated},
                   {"Thread", "_tlab", &layout.tlab},
                   {"ThreadLocalAllocBuffer", "_start", &layout.tlab_start},
@@ -98,7 +101,10 @@ bool hotspot_connect(JavaVM *vm) {
     library = dlopen(library_path, RTLD_LAZY | RTLD_NOLOAD);
     const char *const *fields = hotspot_symbol("gHotSpotVMStructs");
     const char *const *types = hotspot_symbol("gHotSpotVMTypes");
-    return fields != NULL && types != NULL && read_fields(*fields) && read_flag_size(*types);
+    find_loaded_class = __extension__(jclass(JNICALL *)(JNIEnv *, jobject, jstring))
+        hotspot_symbol("JVM_FindLoadedClass");
+    return find_loaded_class != NULL && fields != NULL && types != NULL && read_fields(*fields) &&
+           read_flag_size(*types);
 }
 
 pid_t hotspot_thread_tid(const void *record) {
@@ -119,6 +125,40 @@ int64_t hotspot_allocated_bytes(const void *record) {
     } while (total_bytes != FIELD(int64_t, record, layout.allocated) ||
              start != FIELD(uintptr_t, record, layout.tlab + layout.tlab_start));
     return total_bytes + (start != 0 && top > start ? (int64_t)(top - start) : 0);
+}
+
+bool hotspot_thread_is_in_java(const void *record) {
+    return FIELD(int32_t, record, layout.state) == THREAD_IN_JAVA;
+}
+
+void *hotspot_object_address(jweak object) {
+    return FIELD(void *, object, -(intptr_t)((uintptr_t)object & HANDLE_TAG_BITS));
+}
+
+jclass hotspot_loaded_class(JNIEnv *jni, jobject loader, const char *name) {
+    jstring text = (*jni)->NewStringUTF(jni, name);
+    jclass class = jvm_failed(jni) ? NULL : find_loaded_class(jni, loader, text);
+    bool failed = jvm_failed(jni);
+    (*jni)->DeleteLocalRef(jni, text);
+    return failed ? NULL : class;
+}
+
+int64_t hotspot_static_offset(JNIEnv *jni, jclass class, jfieldID field) {
+    jclass unsafe = (*jni)->FindClass(jni, jvm_feature_version() > 8 ? "jdk/internal/misc/Unsafe"
+                                                                     : "sun/misc/Unsafe");
+    jmethodID offset_of =
+        jvm_failed(jni) || field == NULL
+            ? NULL
+            : (*jni)->GetMethodID(jni, unsafe, "staticFieldOffset", "(Ljava/lang/reflect/Field;)J");
+    jobject receiver =
+        jvm_failed(jni) || offset_of == NULL ? NULL : (*jni)->AllocObject(jni, unsafe);
+    jobject reflected = jvm_failed(jni) || receiver == NULL
+                            ? NULL
+                            : (*jni)->ToReflectedField(jni, class, field, JNI_TRUE);
+    jlong offset = jvm_failed(jni) || reflected == NULL
+                       ? 0
+                       : (*jni)->CallLongMethod(jni, receiver, offset_of, reflected);
+    return jvm_failed(jni) ? 0 : offset;
 }
 
 static const char *find_flag(const char *name) {
@@ -168,6 +208,19 @@ void hotspot_prepare_for_stops(void) {
     }
 }
 
+static bool is_flag_on(const char *name) {
+    const char *flag = find_flag(name);
+    return flag != NULL && *FIELD(bool *, flag, layout.flag_value);
+}
+
+bool hotspot_polls_counted_loops(void) {
+    return is_flag_on("UseCountedLoopSafepoints");
+}
+
+bool hotspot_moves_only_in_pauses(void) {
+    return !is_flag_on("UseZGC") && !is_flag_on("UseShenandoahGC");
+}
+
 const char *hotspot_collector(void) {
     static const char *const COLLECTORS[][2] = {{"UseG1GC", "G1"},
                                                 {"UseZGC", "ZGC"},
@@ -176,8 +229,7 @@ const char *hotspot_collector(void) {
                                                 {"UseConcMarkSweepGC", "CMS"},
                                                 {"UseEpsilonGC", "Epsilon"}};
     for (size_t i = 0; i < sizeof COLLECTORS / sizeof COLLECTORS[0]; i++) {
-        const char *flag = find_flag(COLLECTORS[i][0]);
-        if (flag != NULL && *FIELD(bool *, flag, layout.flag_value)) {
+        if (is_flag_on(COLLECTORS[i][0])) {
             return COLLECTORS[i][1];
         }
     }

@@ -13,6 +13,7 @@ static MeterThread *notices; /* threads that have started or ended since the las
 static _Atomic int64_t overflow_ns;
 static pthread_key_t current_key;
 static bool attached;
+static atomic_int is_listing; /* the threads that are older than the agent */
 
 static MeterThread *find(pid_t tid) {
     MeterThread *thread = NULL;
@@ -176,14 +177,15 @@ static void describe(JNIEnv *jni, MeterThread *thread, jthread object) {
     }
 }
 
-static MeterThread *add_java_thread(JNIEnv *jni, jthread object, pid_t tid, bool is_new) {
+static MeterThread *add_java_thread(JNIEnv *jni, jthread object, const void *record, pid_t tid,
+                                    bool is_new) {
     MeterThread *thread = thread_new(tid);
     if (thread == NULL) {
         return NULL;
     }
     describe(jni, thread, object);
     counts_start(thread);
-    thread->record = jvm_thread_record(jni, object);
+    thread->record = record;
     pthread_mutex_lock(&registry_lock);
     MeterThread *earlier = find(tid);
     bool added = earlier == NULL || earlier->java_id != thread->java_id;
@@ -222,7 +224,8 @@ MeterThread *meter_current(void) {
 
 static void JNICALL on_thread_start(jvmtiEnv *env, JNIEnv *jni, jthread object) {
     (void)env;
-    MeterThread *thread = add_java_thread(jni, object, os_own_tid(), true);
+    MeterThread *thread =
+        add_java_thread(jni, object, jvm_thread_record(jni, object), os_own_tid(), true);
     if (thread != NULL) {
         pthread_setspecific(current_key, thread);
         meter_hooks->started(jni, thread, object);
@@ -245,6 +248,10 @@ static bool fold_into_overflow(MeterThread *thread) {
 
 static void JNICALL on_thread_end(jvmtiEnv *env, JNIEnv *jni, jthread object) {
     (void)env;
+    /* The JVM's record of this thread may be being read, and is freed once this returns. */
+    while (is_listing) {
+        os_wait(&is_listing, 1, NEVER);
+    }
     MeterThread *thread = meter_current();
     if (thread == NULL) {
         return;
@@ -327,17 +334,13 @@ static void add_older_thread(JNIEnv *jni, jthread object) {
     }
     pid_t tid = hotspot_thread_tid(record);
     if (tid > 0) {
-        add_java_thread(jni, object, tid, false);
+        add_java_thread(jni, object, record, tid, false);
     }
 }
 
-bool meter_start(JNIEnv *jni, const MeterHooks *hooks) {
+static bool follow_threads(JNIEnv *jni) {
     jint count = 0;
     jthread *objects = NULL;
-    meter_hooks = hooks;
-    if (attached) {
-        poll_set_base();
-    }
     /* Events first, so that no thread falls between the list and them. */
     if (!jvm_listen(JVMTI_EVENT_THREAD_END, (JvmCallback)on_thread_end) ||
         !jvm_listen(JVMTI_EVENT_THREAD_START, (JvmCallback)on_thread_start) ||
@@ -354,5 +357,17 @@ bool meter_start(JNIEnv *jni, const MeterHooks *hooks) {
         (*jni)->DeleteLocalRef(jni, objects[i]);
     }
     jvm_free(objects);
-    return !jvm_has(POWER_VIRTUAL_THREADS) || virtual_listen();
+    return true;
+}
+
+bool meter_start(JNIEnv *jni, const MeterHooks *hooks) {
+    meter_hooks = hooks;
+    if (attached) {
+        poll_set_base();
+    }
+    is_listing = 1;
+    bool follows = follow_threads(jni);
+    is_listing = 0;
+    os_wake_all(&is_listing);
+    return follows && (!jvm_has(POWER_VIRTUAL_THREADS) || virtual_listen());
 }

@@ -18,7 +18,7 @@ struct VirtualPool {
 static pthread_mutex_t pools_lock = PTHREAD_MUTEX_INITIALIZER;
 static VirtualPool *pools;
 static VirtualPool unnamed_pool = {.name = "(unnamed)"};
-static VirtualPool overflow_pool = {.name = "(other)"};
+static VirtualPool overflow_pool = {.name = "(others)"};
 
 const char *virtual_pool_name(const VirtualPool *pool) {
     return pool->name;

@@ -22,6 +22,8 @@
 enum { IDLE_CHECKS_BEFORE_SLEEP = 3 };
 #define FIRST_NAP_NS (50 * NS_PER_US)
 enum { NAPS = 16, NAP_DOUBLINGS = 4 };
+#define PROD_NS (100 * NS_PER_US)
+#define LONGEST_PROD_GAP_NS (250 * NS_PER_MS)
 enum { FREE, HELD, WAKING };
 
 static int signal_number;
@@ -150,6 +152,27 @@ static uintptr_t place_of(const ucontext_t *context) {
     return result == -EINTR || matched == sizeof system_call ? FUSE_IN_WAIT : address;
 }
 
+static int64_t next_prod_cpu_ns(const Fuse *fuse) {
+    int64_t overdue_cpu_ns = atomic_load(&fuse->overdue_cpu_ns);
+    int64_t late_ns = fuse->prodded_cpu_ns - overdue_cpu_ns;
+    return late_ns < 0 ? overdue_cpu_ns
+                       : fuse->prodded_cpu_ns + NS_PER_MS +
+                             (late_ns < LONGEST_PROD_GAP_NS ? late_ns : LONGEST_PROD_GAP_NS);
+}
+
+/* The listener undoes a prod, so it is called only when the thread has had time to feel it. */
+static bool prod(Fuse *fuse, int64_t cpu_ns) {
+    if (cpu_ns < next_prod_cpu_ns(fuse)) {
+        return false;
+    }
+    fuse->prodded_cpu_ns = cpu_ns;
+    fuse->owes_ring = fuse->board->prod(fuse);
+    if (fuse->owes_ring) {
+        bring_forward(fuse->wall_timer, &fuse->wall_timer_due_ns, os_now_ns() + PROD_NS);
+    }
+    return fuse->owes_ring;
+}
+
 static void on_signal(int number, siginfo_t *info, void *context) {
     (void)number;
     if (info->si_code != SI_TIMER) {
@@ -166,7 +189,11 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     if (now_ns >= atomic_load(&fuse->wall_timer_due_ns)) {
         atomic_store(&fuse->wall_timer_due_ns, INT64_MAX);
     }
-    if (nap(fuse, now_ns)) {
+    if (fuse->owes_ring) {
+        fuse->owes_ring = false;
+        fuse->board->ring();
+    }
+    if (prod(fuse, cpu_ns) || nap(fuse, now_ns)) {
         errno = saved_errno;
         return;
     }
@@ -179,7 +206,17 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     } else if (deadline_cpu_ns != INT64_MAX) {
         arm(fuse, deadline_cpu_ns, cpu_ns, now_ns, mode);
     }
+    if (cpu_ns >= deadline_cpu_ns || deadline_cpu_ns > fuse->overdue_cpu_ns) {
+        bring_forward(fuse->cpu_timer, &fuse->cpu_timer_due_cpu_ns, next_prod_cpu_ns(fuse));
+    }
     errno = saved_errno;
+}
+
+static sigset_t our_signal(void) {
+    sigset_t ours;
+    sigemptyset(&ours);
+    sigaddset(&ours, signal_number);
+    return ours;
 }
 
 bool fuse_install(void) {
@@ -193,9 +230,7 @@ bool fuse_install(void) {
         }
     }
     /* A mask can be inherited from the parent process, and new threads inherit this thread's. */
-    sigset_t ours;
-    sigemptyset(&ours);
-    sigaddset(&ours, signal_number);
+    sigset_t ours = our_signal();
     pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
     errno = EBUSY;
     return signal_number != 0;
@@ -205,6 +240,7 @@ void fuse_init(Fuse *fuse, pid_t tid, FuseBoard *board) {
     *fuse = (Fuse){.board = board,
                    .tid = tid,
                    .deadline_cpu_ns = INT64_MAX,
+                   .overdue_cpu_ns = INT64_MAX,
                    .wall_timer_due_ns = INT64_MAX,
                    .cpu_timer_due_cpu_ns = INT64_MAX};
 }
@@ -242,13 +278,20 @@ bool fuse_set(Fuse *fuse, int64_t deadline_cpu_ns, int64_t cpu_ns, int64_t now_n
     return true;
 }
 
+void fuse_set_overdue(Fuse *fuse, int64_t cpu_ns, bool watch) {
+    atomic_store_explicit(&fuse->overdue_cpu_ns, cpu_ns, memory_order_release);
+    if (watch && (fuse->open || create_timers(fuse))) {
+        bring_forward(fuse->cpu_timer, &fuse->cpu_timer_due_cpu_ns, cpu_ns);
+    }
+}
+
 bool fuse_is_evaded(const Fuse *fuse, int64_t cpu_ns) {
     return cpu_ns - EVADED_NS >
            atomic_load_explicit(&fuse->cpu_timer_due_cpu_ns, memory_order_relaxed);
 }
 
 void fuse_quiet(Fuse *fuse) {
-    if (atomic_load(&fuse->deadline_cpu_ns) == INT64_MAX &&
+    if (atomic_load(&fuse->deadline_cpu_ns) == INT64_MAX && !fuse->owes_ring &&
         atomic_exchange(&fuse->wall_timer_due_ns, INT64_MAX) != INT64_MAX) {
         set_timer(fuse->wall_timer, INT64_MAX);
     }
@@ -277,11 +320,22 @@ void fuse_release(Fuse *fuse) {
     }
 }
 
+/* Some kernels keep the signal of a deleted timer, for a thread that has it blocked. */
+static void drop_blocked_signals(const Fuse *fuse) {
+    bool has_fired =
+        fuse->wall_timer_due_ns <= os_now_ns() ||
+        (fuse->cpu_timer_due_cpu_ns != INT64_MAX && fuse->cpu_timer_due_cpu_ns <= os_own_cpu_ns());
+    sigset_t ours = our_signal();
+    while (has_fired && sigtimedwait(&ours, NULL, &(struct timespec){0}) > 0) {
+    }
+}
+
 void fuse_close(Fuse *fuse) {
     atomic_store(&fuse->deadline_cpu_ns, INT64_MAX);
     if (fuse->open) {
         timer_delete(fuse->cpu_timer);
         timer_delete(fuse->wall_timer);
         fuse->open = false;
+        drop_blocked_signals(fuse);
     }
 }

@@ -93,6 +93,7 @@ static bool find_stat_path(char path[PATH_MAX]) {
         const char *marker;
         const char *mount;
     } LAYOUTS[] = {{":cpu,cpuacct:", "/sys/fs/cgroup/cpu"},
+                   {":cpuacct,cpu:", "/sys/fs/cgroup/cpu"},
                    {":cpu:", "/sys/fs/cgroup/cpu"},
                    {"0::", "/sys/fs/cgroup"}};
     char groups[4096];

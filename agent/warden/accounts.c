@@ -109,7 +109,7 @@ void scope_release(Account **spare, Account *scope) {
             DL_DELETE2(outer->inner, scope, inner_prev, inner_next);
         }
         DL_DELETE2(named->drawers, scope, drawer_prev, drawer_next);
-        turns_free(scope->turns);
+        free(scope->turns);
         guest_set_release(scope->guest);
         if (spare != NULL && *spare == NULL) {
             *spare = scope;
@@ -201,8 +201,7 @@ static void JNICALL on_object_free(jvmtiEnv *env, jlong tag) {
 }
 
 /* The tag takes over a reference from the caller, who loses it on failure too. */
-bool account_tag(JNIEnv *jni, jobject object, Account *account, jlong bits) {
-    (void)jni;
+bool account_tag(jobject object, Account *account, jlong bits) {
     jlong tag = (jlong)(intptr_t)account | bits;
     jvmtiError result = (*jvmti)->SetTag(jvmti, object, tag);
     /* Daemon threads outlive JVMTI for a moment at exit, when nothing needs freeing any more. */

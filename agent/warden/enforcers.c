@@ -4,6 +4,7 @@
 
 #include "alarm.h"
 #include "hotspot.h"
+#include "tripwire.h"
 
 #include <errno.h>
 
@@ -159,6 +160,14 @@ static void finish_job(const Job *job, NextLook next) {
     task_arm(task, at, task->resting || !task->was_running ? FUSE_DORMANT : FUSE_RUNNING);
 }
 
+static void begin_restraint(Runner *runner, const Order *order) {
+    bool is_urgent = order->want == WANT_STOP && !order->gentle;
+    fuse_set_overdue(&runner->fuse,
+                     runner->charged.cpu_ns + (is_urgent ? UNREACHED_STOP_NS : UNREACHED_NS), true);
+    /* Before JDK 17 a suspension waits for the VM thread, and that for the guest's core. */
+    fuse_restrain(&runner->fuse, !order->gentle && jvm_feature_version() < 17);
+}
+
 static void end_restraint(const Task *task) {
     if (task->runner != NULL) {
         fuse_restrain(&task->runner->fuse, false);
@@ -181,10 +190,8 @@ static void serve(JNIEnv *jni, Task *task, Instant at) {
         task->acting = prepare_job(&job, task_review(task, at, task->was_running), at);
     }
     if (runner != NULL) {
-        /* Before JDK 17 a suspension waits for the VM thread, and that for the guest's core. */
-        if (job.gives_order && job.order.want != WANT_RUN && !job.order.gentle &&
-            jvm_feature_version() < 17) {
-            fuse_restrain(&runner->fuse, true);
+        if (job.gives_order && job.order.want != WANT_RUN) {
+            begin_restraint(runner, &job.order);
         }
         fuse_release(&runner->fuse);
     }
@@ -221,6 +228,14 @@ static void keep_one_spare(JNIEnv *jni) {
     is_spawning = false;
 }
 
+static void reset_tripwires(JNIEnv *jni, int64_t now_ns) {
+    busy_count++;
+    unlock_as_enforcer(now_ns + HAND_OVER_NS);
+    tripwires_reset(jni);
+    lock_as_enforcer();
+    busy_count--;
+}
+
 static void run_enforcer(JNIEnv *jni) {
     os_prefer_low_latency();
     lock_as_enforcer();
@@ -231,8 +246,11 @@ static void run_enforcer(JNIEnv *jni) {
         if (alarm_due_ns <= now_ns) {
             alarm_due_ns = NEVER; /* it has rung */
         }
-        Task *task = queue_pop(now_ns);
-        if (task != NULL) {
+        bool is_tripped = tripwires_need_reset();
+        Task *task = is_tripped ? NULL : queue_pop(now_ns);
+        if (is_tripped) {
+            reset_tripwires(jni, now_ns);
+        } else if (task != NULL) {
             serve(jni, task, instant_at(now_ns));
         } else if (wanted_exit_code >= 0 && !is_halting) {
             halt();
@@ -291,7 +309,11 @@ static void on_rest(Victim *victim, bool resting, bool paused) {
 
 static void on_reached(Victim *victim) {
     warden_lock();
+    Runner *runner = ((Task *)victim)->runner;
     end_restraint((Task *)victim);
+    if (runner != NULL) {
+        fuse_set_overdue(&runner->fuse, os_thread_cpu_ns(runner->meter->tid) + UNREACHED_NS, false);
+    }
     warden_unlock();
 }
 

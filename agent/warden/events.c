@@ -23,16 +23,12 @@ Moment events_now(void) {
 }
 
 EventRow event_about(EventType type, const Account *account, const Task *task) {
-    static const char *const ACTIONS[] = {[ACTION_STOP] = "stop",
-                                          [ACTION_INTERRUPT] = "interrupt",
-                                          [ACTION_LOG] = "log",
-                                          [ACTION_EXIT] = "exit"};
     Breach breach = account->is_doomed ? account->cut_off : account->budget.breach;
     bool requested = breach.limit == LIMIT_REQUEST;
     return (EventRow){.type = type,
                       .action = requested          ? "stop"
                                 : account->dry_run ? "dry-run"
-                                                   : ACTIONS[account->budget.limits.action],
+                                                   : action_names[account->budget.limits.action],
                       .account_id = account->named->id,
                       .account = account->named->label->text,
                       .thread_id = task != NULL ? task->java_id : UNKNOWN,

@@ -119,6 +119,26 @@ static void JNICALL on_class_prepare(jvmtiEnv *env, JNIEnv *jni, jthread thread,
     free(name);
 }
 
+bool guests_names_class(JNIEnv *jni, const char *name, jobject loader) {
+    if (sampling_reach() != SAMPLE_ALL) {
+        return false;
+    }
+    LoaderChain loaders = loader_chain(jni, loader);
+    warden_lock();
+    RuleSet *rules = rules_retain();
+    bool is_named = false;
+    for (RuleState *state = rules->states; state < rules->states + rules->count; state++) {
+        is_named |= state->guest != NULL && guest_set_has(state->guest, name, loaders);
+    }
+    for (int i = 0; i < LOADER_DEPTH && loaders.ids[i] != 0; i++) {
+        const Claim *claim = find_claim(loaders.ids[i]);
+        is_named |= claim != NULL && claim->account != NULL && claim->account->is_api;
+    }
+    rules_release(rules);
+    warden_unlock();
+    return is_named;
+}
+
 bool guests_listen(void) {
     return jvm_listen(JVMTI_EVENT_CLASS_PREPARE, (JvmCallback)on_class_prepare);
 }

@@ -16,6 +16,11 @@
 
 enum { MAX_SCOPE_DEPTH = 64 };
 
+/* A thread that uses this much CPU while no enforcer reaches it is taken to have no safepoint.
+ * Getting it out costs compiled code, so only a stop is in a hurry. */
+#define UNREACHED_STOP_NS (2 * NS_PER_MS)
+#define UNREACHED_NS (50 * NS_PER_MS)
+
 typedef struct Task Task;
 typedef struct Turns Turns;
 
@@ -180,7 +185,7 @@ enum { TAG_RESERVATION_BIT = 2, TAG_STOPS_BIT = 4, TAG_VIRTUAL_BIT = 8, TAG_BITS
 _Static_assert(_Alignof(max_align_t) > TAG_BITS, "an account's address must leave room for them");
 bool accounts_listen(void);
 Account *account_from_tag(jlong tag);
-bool account_tag(JNIEnv *jni, jobject object, Account *account, jlong bits);
+bool account_tag(jobject object, Account *account, jlong bits); /* without the lock */
 void account_untag(jlong tag);
 
 /* tasks.c */
@@ -283,10 +288,11 @@ Match match_thread(JNIEnv *jni, RuleSet *rules, const char *name, jthreadGroup g
                    bool by_name_only);
 
 /* lineage.c */
-bool lineage_start(JNIEnv *jni);
+bool lineage_start(JNIEnv *jni, bool attaching);
 
 /* guests.c: whose code a class is. */
 bool guests_listen(void);
+bool guests_names_class(JNIEnv *jni, const char *name, jobject loader);
 void guests_claim_loader(Account *account, jlong loader_id);
 void guests_forget(Account *account);
 void guests_note_host(LoaderChain loaders);
@@ -321,7 +327,6 @@ int scope_throw_stop(JNIEnv *jni, Verdict verdict);
 
 /* turns.c */
 void turns_notify(Account *first);
-void turns_free(Turns *turns);
 
 /* reporter.c. Any thread may make a request. */
 enum { REQUEST_RENAMES = 1, REQUEST_DUMP = 2, REQUEST_FINISH = 4 };

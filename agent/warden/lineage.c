@@ -136,7 +136,7 @@ static bool bequeath(JNIEnv *jni, jthread thread, Account *account) {
     if (takes_turns) {
         jvm_make_daemon(jni, thread); /* or its pause would keep the JVM from exiting */
     }
-    account_tag(jni, thread, account, TAG_RESERVATION_BIT | (is_virtual ? TAG_VIRTUAL_BIT : 0));
+    account_tag(thread, account, TAG_RESERVATION_BIT | (is_virtual ? TAG_VIRTUAL_BIT : 0));
     return true;
 }
 
@@ -203,7 +203,7 @@ static void JNICALL on_created(JNIEnv *jni, jclass hooks, jobject object) {
     } else if (creation.pool != NULL && jvm_tag(creation.pool) == 0) {
         Account *owner = find_maker(jni, true).account;
         if (owner != NULL) {
-            account_tag(jni, creation.pool, owner, 0);
+            account_tag(creation.pool, owner, 0);
         }
     }
 }
@@ -218,7 +218,7 @@ static jboolean JNICALL wrap_thread_natives(JNIEnv *jni, jclass hooks) {
     return thread != NULL && (*jni)->RegisterNatives(jni, thread, wrappers, 2) == JNI_OK;
 }
 
-bool lineage_start(JNIEnv *jni) {
+bool lineage_start(JNIEnv *jni, bool attaching) {
     JNINativeMethod natives[] = {
         {"created", "(Ljava/lang/Object;)V", __extension__(void *) on_created},
         {"wrapThreadNatives", "()Z", __extension__(void *) wrap_thread_natives}};
@@ -232,5 +232,5 @@ bool lineage_start(JNIEnv *jni) {
         return false;
     }
     bool wrapped = (*jni)->CallStaticBooleanMethod(jni, hooks, install);
-    return !jvm_failed(jni) && wrapped && patches_apply(jni);
+    return !jvm_failed(jni) && wrapped && patches_apply(jni, attaching);
 }

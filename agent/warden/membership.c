@@ -25,7 +25,7 @@ static Account *group_account(JNIEnv *jni, RuleState *state, jthreadGroup group)
                            : rule_account(state, name != NULL ? name : "", instant_at(os_now_ns()));
     Account *for_tag = keeps ? NULL : account_retain(account);
     warden_unlock();
-    if (for_tag != NULL && account_tag(jni, group, for_tag, 0)) {
+    if (for_tag != NULL && account_tag(group, for_tag, 0)) {
         warden_lock();
         account_release(former);
         warden_unlock();

@@ -148,6 +148,19 @@ static int64_t share_of(const Account *account, bool is_busy) {
     return max_int64(share_ns, min_int64(budget_grain_ns(&account->budget), headroom_ns));
 }
 
+/* While an enforcer is at work and nothing new is planned, the time that it set stands. */
+static void set_overdue(Task *task, int64_t left_ns, Instant at) {
+    if (left_ns == NEVER && task->acting) {
+        return;
+    }
+    /* CPU time cannot outrun the wall clock. */
+    bool by_wall = task->due_ns != NEVER && task->due_ns - at.now_ns < left_ns;
+    left_ns = by_wall ? max_int64(task->due_ns - at.now_ns, 0) : left_ns;
+    int64_t cpu_ns = task->runner->charged.cpu_ns;
+    fuse_set_overdue(&task->runner->fuse,
+                     left_ns != NEVER ? cpu_ns + left_ns + UNREACHED_NS : NEVER, by_wall);
+}
+
 void task_arm(Task *task, Instant at, FuseMode mode) {
     Runner *runner = task->runner;
     if (runner == NULL) {
@@ -157,6 +170,7 @@ void task_arm(Task *task, Instant at, FuseMode mode) {
     if (task->look_at_cpu_ns != NEVER) {
         left_ns = min_int64(left_ns, task->look_at_cpu_ns - task->cpu_ns);
     }
+    set_overdue(task, left_ns, at);
     if (task->sample_at_cpu_ns != NEVER && task->sample_at_cpu_ns - task->cpu_ns < left_ns) {
         /* A sample can wait for a tick, unless a limit is as near as that. */
         bool is_casual = left_ns > 20 * NS_PER_MS && task->cpu_ns >= task->hot_until_cpu_ns;

@@ -37,7 +37,7 @@ Account *scopes_open_budget(JNIEnv *jni, jobject owner, const char *name, const 
     if (has_claim && sampling_widen(SAMPLE_ALL)) {
         reporter_enrol(jni);
     }
-    return account != NULL && account_tag(jni, owner, account, 0) ? account : NULL;
+    return account != NULL && account_tag(owner, account, 0) ? account : NULL;
 }
 
 Spending spending_of(const Account *account, Instant at) {

@@ -7,7 +7,7 @@ bool sponsors_note(JNIEnv *jni, jobject code) {
     warden_lock();
     Account *account = task != NULL ? account_retain(task->account) : NULL;
     warden_unlock();
-    return account == NULL || account_tag(jni, code, account, 0);
+    return account == NULL || account_tag(code, account, 0);
 }
 
 bool sponsors_join(JNIEnv *jni, jobject code) {

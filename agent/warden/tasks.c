@@ -2,10 +2,15 @@
 #include "internal.h"
 
 #include "alarm.h"
+#include "tripwire.h"
 
-static FuseBoard board = {.ring = alarm_ring};
 #define UNREACHABLE_NS (500 * NS_PER_MS)
 
+static bool prod(Fuse *fuse) {
+    return tripwires_trip(((Runner *)fuse)->meter->record);
+}
+
+static FuseBoard board = {.ring = alarm_ring, .prod = prod};
 static Runner *runners;
 
 /* In MeterThread.runner once the thread is ending, so that nobody gives it a new one. */
@@ -74,6 +79,7 @@ static void take_off_runner(Task *task, Usage reading) {
     task_release_lease(task);
     count_task(task, 0, -1);
     fuse_set(&runner->fuse, NEVER, 0, 0, FUSE_COARSE);
+    fuse_set_overdue(&runner->fuse, NEVER, false);
     meter_bill_to(runner->meter, runner->charged, NULL);
     runner->task = NULL;
     task->runner = NULL;
@@ -300,6 +306,9 @@ static void report_if_unreachable(Task *task, Instant at) {
 /* Also catches a guest that times its bursts to miss the ticks on which its fuse is checked. */
 void tasks_audit(void) {
     Instant at = instant_at(os_now_ns());
+    if (tripwires_need_reset()) {
+        alarm_ring(); /* the thread that tripped them may have ended before it rang */
+    }
     for (Runner *runner = runners; runner != NULL; runner = runner->next) {
         Task *task = runner->task;
         Usage reading = meter_last_poll(runner->meter);

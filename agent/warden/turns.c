@@ -23,10 +23,6 @@ struct Turns {
 static const Turns *last_stepped;
 static int cores;
 
-void turns_free(Turns *turns) {
-    free(turns);
-}
-
 void turns_notify(Account *first) {
     FOR_CHAIN(account, first) {
         Turns *turns = account->turns;
@@ -74,8 +70,8 @@ Account *turns_open_player(JNIEnv *jni, jobject owner, jobject threads_owner, Ac
     if (player == NULL) {
         return NULL;
     }
-    bool is_tagged = account_tag(jni, owner, player, TAG_STOPS_BIT);
-    return account_tag(jni, threads_owner, player, 0) && is_tagged ? player : NULL;
+    bool is_tagged = account_tag(owner, player, TAG_STOPS_BIT);
+    return account_tag(threads_owner, player, 0) && is_tagged ? player : NULL;
 }
 
 /* Called with the lock, which it gives up. Waits for as long as the verdict is to pause. */

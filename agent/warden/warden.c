@@ -1,22 +1,22 @@
 /* Starts the parts that the options call for, and no others. */
 #include "internal.h"
 
+#include "hotspot.h"
 #include "profile.h"
+#include "tripwire.h"
 
 #define DUMP_WAIT_NS (2 * NS_PER_S)
 #define EXIT_WAIT_NS (5 * NS_PER_S)
 
 static atomic_bool has_accounts;
 static atomic_bool api_ready;
-
-static bool has_total(const Limits *limits) {
-    return limits->cpu_ns != NO_LIMIT || limits->wall_ns != NO_LIMIT ||
-           limits->alloc_bytes != NO_LIMIT;
-}
+static atomic_bool api_in_use;
+/* It is served only for a dry run, by a JVM that could not enforce its budgets safely. */
+static bool api_is_dry;
 
 static bool rule_needs_steps(const Rule *rule) {
     return rule->limits.rate_ppm != NO_LIMIT ||
-           (has_total(&rule->limits) && rule->limits.action == ACTION_STOP);
+           (limits_have_total(&rule->limits) && rule->limits.action == ACTION_STOP);
 }
 
 static bool has_limits(const Config *config) {
@@ -38,7 +38,7 @@ bool warden_can_enforce(const Config *config, char error[CONFIG_ERROR_BYTES]) {
     if (jvm_has(POWER_STEP) || config->dry_run) {
         return true;
     }
-    if (config->api && !config->best_effort) {
+    if ((config->api || (api_is_dry && api_in_use)) && !config->best_effort) {
         snprintf(error, CONFIG_ERROR_BYTES, "\"api\": budgets %s", ADVICE);
         return false;
     }
@@ -61,7 +61,9 @@ bool warden_can_enforce(const Config *config, char error[CONFIG_ERROR_BYTES]) {
 }
 
 bool scopes_are_ready(void) {
-    return api_ready;
+    bool is_ready = api_ready;
+    api_in_use |= is_ready;
+    return is_ready;
 }
 
 static bool fail(char error[CONFIG_ERROR_BYTES], const char *what) {
@@ -69,7 +71,7 @@ static bool fail(char error[CONFIG_ERROR_BYTES], const char *what) {
     return false;
 }
 
-static bool start_accounts(JNIEnv *jni, char error[CONFIG_ERROR_BYTES]) {
+static bool start_accounts(JNIEnv *jni, bool attaching, char error[CONFIG_ERROR_BYTES]) {
     static bool tried;
     if (tried) {
         return has_accounts || fail(error, "enforce budgets");
@@ -81,7 +83,11 @@ static bool start_accounts(JNIEnv *jni, char error[CONFIG_ERROR_BYTES]) {
     if (!enforcers_start(jni, error)) {
         return false;
     }
-    has_accounts = lineage_start(jni) && membership_start();
+    if (jvm_has(POWER_STEP) && hotspot_polls_counted_loops() &&
+        !tripwires_start(jni, guests_names_class)) {
+        return fail(error, "make compiled loops stoppable");
+    }
+    has_accounts = lineage_start(jni, attaching) && membership_start();
     return has_accounts || fail(error, "follow who starts each thread");
 }
 
@@ -103,11 +109,14 @@ static bool install(Config *config, bool attaching, char error[CONFIG_ERROR_BYTE
 typedef struct {
     bool accounts;
     bool api;
+    bool dry_run;
     SampleReach reach;
 } Needs;
 
 static Needs needs_of(const Config *config) {
-    return (Needs){config->rule_count > 0 || config->api, config->api || has_limits(config),
+    bool serves_api =
+        config->api || (has_limits(config) && (jvm_has(POWER_STEP) || config->dry_run));
+    return (Needs){config->rule_count > 0 || config->api, serves_api, config->dry_run,
                    reach_of(config)};
 }
 
@@ -119,7 +128,9 @@ static void apply(JNIEnv *jni, Needs needs) {
     if (needs.accounts) {
         reporter_enrol(jni);
     }
-    api_ready |= needs.api;
+    bool keeps_api = api_ready && (!api_is_dry || api_in_use);
+    api_is_dry = needs.dry_run && !jvm_has(POWER_STEP) && (api_is_dry || !api_ready);
+    api_ready = needs.api || keeps_api;
 }
 
 static void request_dump(void) {
@@ -161,7 +172,6 @@ bool warden_start(JNIEnv *jni, Config *config, bool attaching, char error[CONFIG
                                      .virtual_ending = tasks_on_virtual_ending,
                                      .crowded = request_dump};
     Needs needs = needs_of(config);
-    needs.api &= jvm_has(POWER_STEP) || config->api || config->dry_run;
     if (!install(config, attaching, error)) {
         return false;
     }
@@ -175,7 +185,8 @@ bool warden_start(JNIEnv *jni, Config *config, bool attaching, char error[CONFIG
     if (!reporter_start(jni, config)) {
         return fail(error, "start a thread");
     }
-    if ((needs.accounts && !start_accounts(jni, error)) || !start_profile(jni, config, error)) {
+    if ((needs.accounts && !start_accounts(jni, attaching, error)) ||
+        !start_profile(jni, config, error)) {
         return false;
     }
     apply(jni, needs);
@@ -184,8 +195,8 @@ bool warden_start(JNIEnv *jni, Config *config, bool attaching, char error[CONFIG
 
 bool warden_replace_rules(JNIEnv *jni, Config *config, char error[CONFIG_ERROR_BYTES]) {
     Needs needs = needs_of(config);
-    needs.api &= jvm_has(POWER_STEP) || config->api;
-    if ((needs.accounts && !start_accounts(jni, error)) || !start_profile(jni, config, error)) {
+    if ((needs.accounts && !start_accounts(jni, true, error)) ||
+        !start_profile(jni, config, error)) {
         config_free(config);
         return false;
     }

@@ -10,6 +10,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.jar.JarOutputStream;
+import java.util.jar.Manifest;
 import java.util.stream.Stream;
 
 /**
@@ -55,6 +57,28 @@ public final class Jvm {
     /** Loads the agent, with options that may be empty. Its place among the flags is kept. */
     public Jvm agent(String options) {
         return flags("-agentpath:" + Build.AGENT + (options.isEmpty() ? "" : "=" + options));
+    }
+
+    /** Builds a library of java-tests/shims/, and preloads it. */
+    public Jvm preloading(String shim) {
+        exec("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", shim + ".so",
+                Build.ROOT.resolve("java-tests/shims/" + shim + ".c").toString()).expectExit(0);
+        return env("LD_PRELOAD", "./" + shim + ".so");
+    }
+
+    /** Loads one of the child programs as a Java agent that may retransform classes. */
+    public Jvm javaAgent(String premainClass) {
+        Manifest manifest = new Manifest();
+        manifest.getMainAttributes().putValue("Manifest-Version", "1.0");
+        manifest.getMainAttributes().putValue("Premain-Class", premainClass);
+        manifest.getMainAttributes().putValue("Can-Retransform-Classes", "true");
+        Path jar = folder().resolve(premainClass + ".jar");
+        try {
+            new JarOutputStream(Files.newOutputStream(jar), manifest).close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return flags("-javaagent:" + jar);
     }
 
     public Jvm flags(String... more) {

@@ -150,6 +150,41 @@ class AttachTest {
         assertEquals("task interrupted", task(blocked, FOR_EVER));
     }
 
+    /** The shim holds the attach up at each thread, for long enough that others end meanwhile. */
+    @OnJdks(once = true)
+    void threadsMayEndDuringTheAttach(Jvm jvm) {
+        Child target = jvm.preloading("slow_perf").start("attach.Edges", "ending");
+        target.awaitLine("ready");
+        attach(jvm, target, "counters=task-clock").expectExit(0);
+        Books.assertBalanced(target.send("").expectExit(0).files());
+    }
+
+    @OnJdks(from = 11, once = true)
+    void anAttachBeforeTheAgentHasStartedIsRefused(Jvm jvm) {
+        Child target = jvm.javaAgent("attach.Edges").agent("api").start("attach.Resident");
+        target.awaitLine("premain");
+        assertTrue(refusal(attach(jvm, target, "")).contains("still starting"));
+        target.send("").awaitLine("ready");
+        attach(jvm, target, "").expectExit(0);
+        finish(target);
+        assertEquals(1, Run.allIn(jvm.folder().resolve("cpuwarden")).size());
+    }
+
+    @OnJdks(once = true)
+    void endingADryRunDoesNotWeakenTheApiUnasked(Jvm jvm) {
+        Jvm dry = jvm.agent(JOBS + "cpu=1h,dry-run");
+        Child unused = dry.start("attach.Edges", "budgets");
+        unused.awaitLine("ready");
+        attach(jvm, unused, JOBS + "cpu=1h,action=log").expectExit(0);
+        assertEquals("refused", unused.send("").awaitLine("built|refused"));
+
+        Child used = dry.start("attach.Edges", "budgets");
+        assertEquals("built", used.send("").awaitLine("built|refused"));
+        assertTrue(refusal(attach(jvm, used, JOBS + "cpu=1h,action=log")).contains("best-effort"));
+        attach(jvm, used, JOBS + "cpu=1h,action=log,best-effort").expectExit(0);
+        assertEquals("built", used.send("").awaitLine("built|refused"));
+    }
+
     @OnJdks(once = true)
     void aMissingJattachIsNamed(Jvm jvm) {
         Child attach = attach(jvm.env("PATH", "/nonexistent"), start(jvm), "");

@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import launcher.Build;
 import launcher.Child;
 import launcher.Jvm;
 import launcher.OnJdks;
@@ -19,9 +18,7 @@ class DiskFaultTest {
     private static final String OPTIONS = "interval=10ms,summary=none,budget=jobs,thread=runaway,cpu=300ms";
 
     private static Child startOnSpoilableDisk(Jvm jvm) {
-        jvm.exec("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", "bad_disk.so",
-                Build.ROOT.resolve("java-tests/shims/bad_disk.c").toString()).expectExit(0);
-        Child child = jvm.env("LD_PRELOAD", "./bad_disk.so").agent(OPTIONS).start("common.Obey");
+        Child child = jvm.preloading("bad_disk").agent(OPTIONS).start("common.Obey");
         child.awaitLine("ready");
         return child;
     }

@@ -1,14 +1,9 @@
 import static launcher.Figures.MS;
 import static launcher.Figures.assertAtLeast;
 import static launcher.Figures.assertAtMost;
-import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
-import java.util.jar.JarOutputStream;
-import java.util.jar.Manifest;
 import launcher.Child;
 import launcher.Jvm;
 import launcher.OnJdks;
@@ -31,23 +26,9 @@ class DodgingTest {
         }
     }
 
-    @OnJdks(from = 17, to = 17)
-    void aLoopWithNoSafepointIsReportedAndThenStopped(Jvm jvm) {
-        Run run = jvm.agent("interval=100ms,budget=j,thread=job,cpu=20ms")
-                .flags("-Xbatch", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,*::rare")
-                .run("dodging.NoSafepoint").files();
-        assertEquals(List.of("exceeded", "unstoppable", "stopped"), run.events().column("event"));
-    }
-
     @OnJdks
-    void guestsPoolJoinsAfterAnotherAgentRetransformsIt(Jvm jvm) throws IOException {
-        Manifest manifest = new Manifest();
-        manifest.getMainAttributes().putValue("Manifest-Version", "1.0");
-        manifest.getMainAttributes().putValue("Premain-Class", "dodging.Retransformer");
-        manifest.getMainAttributes().putValue("Can-Retransform-Classes", "true");
-        Path jar = jvm.folder().resolve("tracer.jar");
-        new JarOutputStream(Files.newOutputStream(jar), manifest).close();
-        Run run = jvm.agent("budget=g,thread=guest,cpu=1h").flags("-javaagent:" + jar)
+    void guestsPoolJoinsAfterAnotherAgentRetransformsIt(Jvm jvm) {
+        Run run = jvm.agent("budget=g,thread=guest,cpu=1h").javaAgent("dodging.Retransformer")
                 .run("dodging.Retransformer").files();
         assertAtLeast(20 * MS, run.threads().where("name", "pool-1-thread-1").where("account", "g/guest")
                 .sum("cpu_ns"), "the worker's CPU in the guest's account");

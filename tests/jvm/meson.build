@@ -1,5 +1,5 @@
 suites += {
-  'classfile': files('test_classfile.c', '../../agent/jvm/classfile.c'),
+  'classfile': files('test_classfile.c') + classfile_sources,
   'names': files('test_names.c', '../../agent/jvm/method_traits.c', '../../agent/jvm/text.c',
     '../../agent/jvm/thread_names.c'),
 }
