@@ -91,13 +91,16 @@ class MethodsTest {
         assertBetween(0.75, 1.1, (heavyNs + lightNs) / run.budgets().sum("cpu_ns"), "sampled over billed");
     }
 
-    /** Both watch one run. JFR leaves out native and VM time, so only ecj's own methods are compared. */
+    /**
+     * Both watch one run. JFR leaves out native and VM time, so only ecj's own methods are compared. No
+     * method has 5% of the CPU, so a ranking takes thousands of samples.
+     */
     @OnJdks(from = 17, once = true)
     void ecjRanksAsInFlightRecorder(Jvm jvm) throws IOException {
         RealProgramsTest.writeTree(jvm);
         Child child = RealProgramsTest.compile(jvm.agent("methods=2ms").flags(
                 "-XX:StartFlightRecording:filename=ecj.jfr,settings=none,+jdk.ExecutionSample#enabled=true,"
-                        + "+jdk.ExecutionSample#period=2ms"), "none");
+                        + "+jdk.ExecutionSample#period=2ms"), "none", 8);
         Map<String, Double> theirs = new TreeMap<>();
         for (RecordedEvent sample : RecordingFile.readAllEvents(jvm.folder().resolve("ecj.jfr"))) {
             RecordedMethod top = sample.getStackTrace().getFrames().get(0).getMethod();
@@ -108,10 +111,10 @@ class MethodsTest {
                 .forEach(row -> ours.merge(row.text("method"), row.decimal("self_cpu_ns"), Double::sum));
         List<String> ourTop = ecjRanking(ours);
         List<String> theirTop = ecjRanking(theirs);
-        assertTrue(theirTop.subList(0, 5).contains(ourTop.get(0)), ourTop.get(0) + " is not in JFR's top five");
-        // The profile is flat: past the first few, a method has about ten samples in each.
-        assertAtLeast(3, theirTop.stream().limit(10).filter(ourTop.subList(0, 50)::contains).count(),
-                "of JFR's top ten in our top fifty");
+        assertAtLeast(7, ourTop.stream().limit(10).filter(theirTop.subList(0, 30)::contains).count(),
+                "of our top ten in JFR's top thirty");
+        assertAtLeast(6, theirTop.stream().limit(10).filter(ourTop.subList(0, 30)::contains).count(),
+                "of JFR's top ten in our top thirty");
     }
 
     private static List<String> ecjRanking(Map<String, Double> weights) {

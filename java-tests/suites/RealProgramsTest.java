@@ -2,6 +2,7 @@ import static launcher.Figures.assertAtLeast;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -49,8 +50,8 @@ class RealProgramsTest {
     @OnJdks(from = 17, once = true)
     void ecjCompilesALargeTree(Jvm jvm) throws IOException {
         writeTree(jvm);
-        compile(jvm, "plain");
-        Run run = compile(jvm.agent("interval=200ms,budget=ecj,thread=main,cpu=1h"), "watched").files();
+        compile(jvm, "plain", 1);
+        Run run = compile(jvm.agent("interval=200ms,budget=ecj,thread=main,cpu=1h"), "watched", 1).files();
         jvm.exec("diff", "-r", "plain", "watched").expectExit(0);
         assertEquals(2 * 50, jvm.folder().resolve("watched/part0").toFile().list().length);
 
@@ -70,9 +71,10 @@ class RealProgramsTest {
         }
     }
 
-    static Child compile(Jvm jvm, String out) {
-        return jvm.classPath(Build.debianJar("eclipse-jdt-core"))
-                .run("org.eclipse.jdt.internal.compiler.batch.Main", "-8", "-proc:none", "-d", out, "tree");
+    static Child compile(Jvm jvm, String out, int times) {
+        return jvm.classPath(Build.debianJar("eclipse-jdt-core")).timeout(Duration.ofMinutes(3))
+                .run("org.eclipse.jdt.internal.compiler.batch.Main", "-8", "-proc:none", "-d", out,
+                        "-repeat", Integer.toString(times), "tree");
     }
 
     @OnJdks(from = 11)

@@ -24,7 +24,7 @@ public final class Billed {
                 Work.readLine();
             }
             case "million" -> million();
-            case "brief" -> flood("brief-", 8000, () -> {
+            case "brief" -> flood("brief-", 24_000, () -> {
                 Loops.heavy(Loops.ROUNDS_PER_MS * 3 / 8);
                 Loops.light(Loops.ROUNDS_PER_MS / 8);
             });
