@@ -4,7 +4,7 @@
 #define ALLOC_BYTES_PER_CPU_NS 16
 #define ALLOC_CHECK_MIN_NS (200 * NS_PER_US)
 /* An idle budget with `refill` sleeps through its span ends, and this much CPU wakes it. */
-#define TRIPWIRE_NS NS_PER_MS
+#define WAKING_NS NS_PER_MS
 #define GRAIN_NS (100 * NS_PER_US)
 
 /* value * numerator / denominator, held to QUANTITY_MAX. */
@@ -212,7 +212,7 @@ int64_t budget_headroom_ns(const Budget *budget) {
                                 max_int64(left_bytes / ALLOC_BYTES_PER_CPU_NS, ALLOC_CHECK_MIN_NS));
     }
     if (budget->span_end_ns != NEVER && span_is_idle(budget)) {
-        headroom_ns = min_int64(headroom_ns, TRIPWIRE_NS);
+        headroom_ns = min_int64(headroom_ns, WAKING_NS);
     }
     if (has_rate(budget) && !budget->throttled) {
         int64_t run_ns =

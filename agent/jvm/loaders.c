@@ -1,6 +1,7 @@
 #include "methods.h"
 
-#include <fnmatch.h>
+#include "glob_match.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,7 +53,7 @@ bool guest_set_has(const GuestSet *set, const char *class_name, LoaderChain load
         }
     }
     for (size_t i = 0; i < set->glob_count; i++) {
-        if (fnmatch(set->globs[i], class_name, 0) == 0) {
+        if (glob_matches(set->globs[i], class_name)) {
             return true;
         }
     }

@@ -2,7 +2,8 @@
 
 #include "methods.h"
 
-#include <fnmatch.h>
+#include "glob_match.h"
+
 #include <string.h>
 
 typedef struct {
@@ -71,7 +72,7 @@ static const Pattern API_METHODS[] = {{"io.cpuwarden.Budget.runTask", METHOD_BOU
 unsigned traits_from_name(const char *name, bool in_jdk) {
     unsigned traits = in_jdk ? METHOD_JDK : 0;
     for (const Pattern *entry = in_jdk ? JDK_METHODS : API_METHODS; entry->pattern; entry++) {
-        traits |= fnmatch(entry->pattern, name, 0) == 0 ? entry->traits : 0;
+        traits |= glob_matches(entry->pattern, name) ? entry->traits : 0;
     }
     return traits | (strstr(name, ".<clinit>") != NULL ? METHOD_INITIALISER : 0);
 }

@@ -1,9 +1,9 @@
 #include "hotspot.h"
 
-#include <fnmatch.h>
+#include "glob_match.h"
 
 static bool matches_any(const char *const *patterns, const char *name) {
-    while (*patterns != NULL && fnmatch(*patterns, name, 0) != 0) {
+    while (*patterns != NULL && !glob_matches(*patterns, name)) {
         patterns++;
     }
     return *patterns != NULL;

@@ -35,7 +35,10 @@ AccountLabel *label_new(const char *prefix, const char *name) {
     if (label != NULL) {
         label->references = 1;
         label->is_closed = false;
-        snprintf(label->text, bytes, name != NULL ? "%s/%s" : "%s", prefix, name);
+        char *end = stpcpy(label->text, prefix);
+        if (name != NULL) {
+            stpcpy(stpcpy(end, "/"), name);
+        }
     }
     return label;
 }

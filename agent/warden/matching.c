@@ -1,7 +1,7 @@
 /* Which rule a thread's name and groups select. It reads only what never changes in a rule. */
 #include "internal.h"
 
-#include <fnmatch.h>
+#include "glob_match.h"
 
 /* The outermost groups are the ones that rules select, so those are kept of a deeper nest. */
 enum { MAX_GROUPS = 32 };
@@ -38,7 +38,7 @@ static void read_ancestry(JNIEnv *jni, jthreadGroup group, Ancestry *ancestry) {
 
 static bool any_matches(const StringList *globs, const char *text) {
     for (size_t i = 0; i < globs->count; i++) {
-        if (fnmatch(globs->items[i], text, 0) == 0) {
+        if (glob_matches(globs->items[i], text)) {
             return true;
         }
     }
@@ -53,7 +53,7 @@ static bool group_matches(const StringList *globs, Ancestry *ancestry, int index
     bool matches = any_matches(globs, ancestry->path + ancestry->starts[index]);
     for (size_t i = 0; i < globs->count; i++) {
         for (int from = strchr(globs->items[i], '/') != NULL ? 0 : index; from < index; from++) {
-            matches |= fnmatch(globs->items[i], ancestry->path + ancestry->starts[from], 0) == 0;
+            matches |= glob_matches(globs->items[i], ancestry->path + ancestry->starts[from]);
         }
     }
     *end = '/';

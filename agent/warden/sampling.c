@@ -1,7 +1,7 @@
 /* When to look for a guest on a shared thread's stack: by CPU used, so never while it waits. */
 #include "internal.h"
 
-#include <fnmatch.h>
+#include "glob_match.h"
 
 enum { SAMPLE_DEPTH = 256, MAX_BATONS = 256 };
 #define CASUAL_PERIOD_NS (10 * NS_PER_MS)
@@ -38,7 +38,7 @@ bool sampling_covers(const char *thread_name) {
                                          "Cleaner-*", "CompletableFutureDelayScheduler"};
     bool covers = reach == SAMPLE_ALL;
     for (size_t i = 0; reach == SAMPLE_SHARED_POOLS && i < sizeof SHARED / sizeof SHARED[0]; i++) {
-        covers |= fnmatch(SHARED[i], thread_name, 0) == 0;
+        covers |= glob_matches(SHARED[i], thread_name);
     }
     return covers;
 }
