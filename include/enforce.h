@@ -61,8 +61,10 @@ typedef struct {
      */
     void (*report)(JNIEnv *jni, Victim *victim, EventType type, const char *detail);
     void (*rest)(Victim *victim, bool resting, bool paused);
-    /* Also under the control lock: the thread has just been suspended. */
+    /* Also under the control lock: the thread has just been suspended, or is about to run on
+     * towards a stop. */
     void (*reached)(Victim *victim);
+    void (*resuming)(Victim *victim, NextLook next);
 } EnforceHooks;
 
 /* Defines StopError and the hooks class in the boot loader, and listens for steps. Once. */

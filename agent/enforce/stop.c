@@ -103,6 +103,7 @@ NextLook stop_look(JNIEnv *jni, Victim *victim, Progress progress) {
     error_for(jni, pursuit);
     suspend_victim(victim);
     next = stop_from_outside(jni, victim, progress);
+    enforce_hooks->resuming(victim, next);
     resume_victim(victim);
     return next;
 }

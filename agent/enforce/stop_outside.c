@@ -223,7 +223,11 @@ static NextLook look_at_running(JNIEnv *jni, Victim *victim, const Survey *surve
     if (pursuit->waited_ns >= PATIENCE_SHORT_NS && pursuit->unwind.turns_taken >= TURNS_OF_A_LOOP) {
         unwind_end_clean_up(&pursuit->unwind);
     }
+    bool may_lose_steps = !pursuit->stepping && jvm_feature_version() == 8;
     set_stepping(victim, true);
+    if (may_lose_steps) {
+        return (NextLook){LOOK_CPU_NS / 2, LOOK_WALL_NS};
+    }
     /* Each look holds up a thread that is busy unwinding. */
     int spacing = pursuit->unwinds_deep_stack ? 10 : 1;
     return (NextLook){spacing * LOOK_CPU_NS, spacing * LOOK_WALL_NS};

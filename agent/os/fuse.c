@@ -21,7 +21,7 @@
 #define EVADED_NS (40 * NS_PER_MS)
 enum { IDLE_CHECKS_BEFORE_SLEEP = 3 };
 #define FIRST_NAP_NS (50 * NS_PER_US)
-enum { NAPS = 16, NAP_DOUBLINGS = 4 };
+enum { NAPS = 16, LONGEST_NAP = 3 };
 #define PROD_NS (100 * NS_PER_US)
 #define LONGEST_PROD_GAP_NS (250 * NS_PER_MS)
 enum { FREE, HELD, WAKING };
@@ -101,13 +101,17 @@ static bool nap(Fuse *fuse, int64_t now_ns) {
     if (left == 0 || !atomic_compare_exchange_strong(&fuse->naps_left, &left, left - 1)) {
         return false;
     }
-    int doublings = NAPS - left < NAP_DOUBLINGS ? NAPS - left : NAP_DOUBLINGS;
+    /* Each burst costs CPU, so the naps grow fourfold. */
+    int doublings = 2 * (NAPS - left < LONGEST_NAP ? NAPS - left : LONGEST_NAP);
     os_wait(&fuse->naps_left, left - 1, now_ns + (FIRST_NAP_NS << doublings));
     return run_one_burst(fuse);
 }
 
 void fuse_restrain(Fuse *fuse, bool on) {
     fuse->naps_left = on ? NAPS : 0;
+    if (fuse->open && fuse->held != HELD) {
+        run_one_burst(fuse);
+    }
 }
 
 static FuseMode observe(Fuse *fuse, int64_t cpu_ns, int64_t now_ns, bool woken_by_cpu) {

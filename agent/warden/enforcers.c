@@ -149,7 +149,9 @@ static void finish_job(const Job *job, NextLook next) {
     Task *task = job->task;
     Instant at = instant_at(os_now_ns());
     if (job->gives_order && job->order_serial == task->order_serial) {
-        task->look_at_cpu_ns = next.cpu_ns != NEVER ? job->progress.cpu_ns + next.cpu_ns : NEVER;
+        if (task->look_at_cpu_ns == NEVER && next.cpu_ns != NEVER) {
+            task->look_at_cpu_ns = job->progress.cpu_ns + next.cpu_ns;
+        }
         task->look_at_ns = next.wall_ns != NEVER ? at.now_ns + next.wall_ns : NEVER;
     }
     if (task->wants_review || task_verdict(task).want != task->ordered) {
@@ -160,12 +162,13 @@ static void finish_job(const Job *job, NextLook next) {
     task_arm(task, at, task->resting || !task->was_running ? FUSE_DORMANT : FUSE_RUNNING);
 }
 
-static void begin_restraint(Runner *runner, const Order *order) {
+static void begin_restraint(const Task *task, const Order *order) {
+    Runner *runner = task->runner;
     bool is_urgent = order->want == WANT_STOP && !order->gentle;
     fuse_set_overdue(&runner->fuse,
                      runner->charged.cpu_ns + (is_urgent ? UNREACHED_STOP_NS : UNREACHED_NS), true);
     /* Before JDK 17 a suspension waits for the VM thread, and that for the guest's core. */
-    fuse_restrain(&runner->fuse, !order->gentle && jvm_feature_version() < 17);
+    fuse_restrain(&runner->fuse, task->was_running && !order->gentle && jvm_feature_version() < 17);
 }
 
 static void end_restraint(const Task *task) {
@@ -174,11 +177,25 @@ static void end_restraint(const Task *task) {
     }
 }
 
+/* The enforcer that is at work on it may be waiting for a core, or for a safepoint. */
+static void restrain_if_over(Task *task) {
+    if (task->runner == NULL) {
+        return;
+    }
+    task_settle(task, meter_read(task->runner->meter));
+    bool is_over = task->lease_ns != 0 ? task->cpu_ns - task->planned_at_cpu_ns >= task->lease_ns
+                                       : task->cpu_ns >= task->look_at_cpu_ns;
+    if (is_over) {
+        fuse_restrain(&task->runner->fuse, true);
+    }
+}
+
 static void serve(JNIEnv *jni, Task *task, Instant at) {
     Job job = {.task = task};
     Runner *runner = task->runner;
     if (task->acting) {
         task->wants_review = true;
+        restrain_if_over(task);
     } else {
         if (runner != NULL) {
             task_settle(task, meter_read(runner->meter));
@@ -191,7 +208,7 @@ static void serve(JNIEnv *jni, Task *task, Instant at) {
     }
     if (runner != NULL) {
         if (job.gives_order && job.order.want != WANT_RUN) {
-            begin_restraint(runner, &job.order);
+            begin_restraint(task, &job.order);
         }
         fuse_release(&runner->fuse);
     }
@@ -309,16 +326,29 @@ static void on_rest(Victim *victim, bool resting, bool paused) {
 
 static void on_reached(Victim *victim) {
     warden_lock();
-    Runner *runner = ((Task *)victim)->runner;
-    end_restraint((Task *)victim);
-    if (runner != NULL) {
-        fuse_set_overdue(&runner->fuse, os_thread_cpu_ns(runner->meter->tid) + UNREACHED_NS, false);
+    Task *task = (Task *)victim;
+    end_restraint(task);
+    if (task->runner != NULL) {
+        task_settle(task, meter_read(task->runner->meter));
+        fuse_set_overdue(&task->runner->fuse, task->runner->charged.cpu_ns + UNREACHED_NS, false);
+    }
+    warden_unlock();
+}
+
+/* Once resumed, the thread can take its enforcer's core before that has set the fuse. */
+static void on_resuming(Victim *victim, NextLook next) {
+    warden_lock();
+    Task *task = (Task *)victim;
+    if (task->ordered == WANT_STOP && next.cpu_ns != NEVER) {
+        task->look_at_cpu_ns = task->cpu_ns + next.cpu_ns;
+        task_arm(task, instant_at(os_now_ns()), task->was_running ? FUSE_RUNNING : FUSE_DORMANT);
     }
     warden_unlock();
 }
 
 bool enforcers_start(JNIEnv *jni, char error[CONFIG_ERROR_BYTES]) {
-    static const EnforceHooks HOOKS = {current_victim, on_landed, on_report, on_rest, on_reached};
+    static const EnforceHooks HOOKS = {current_victim, on_landed,  on_report,
+                                       on_rest,        on_reached, on_resuming};
     if (!fuse_install() || !alarm_open()) {
         snprintf(error, CONFIG_ERROR_BYTES, "cannot set up timers for the budgets: %s",
                  errno == EBUSY ? "no real-time signal is free" : strerror(errno));
