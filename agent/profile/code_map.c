@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <string.h>
 
-enum { ROOM_BYTES = 32 << 20 };
+enum { ROOM_BYTES = 32 << 20, PRUNE_STEP_BYTES = 32 << 10, VERSIONS_KEPT = 6 };
 
 /* The instructions before `end_offset`, back to the previous stretch. */
 typedef struct {
@@ -22,6 +22,8 @@ typedef struct {
 typedef struct {
     uintptr_t start;
     uintptr_t end;
+    jmethodID method;
+    uint64_t serial;
     size_t bytes;
     Stretch *stretches;
     size_t stretch_count;
@@ -31,6 +33,8 @@ typedef struct {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Vector codes; /* by address */
 static size_t used_bytes;
+static size_t pruned_bytes; /* in use after the last pruning */
+static uint64_t last_serial;
 
 static Code *code_at(size_t index) {
     return (Code *)codes.items + index;
@@ -63,6 +67,38 @@ static size_t forget(uintptr_t start, uintptr_t end) {
         memmove(code_at(index), code_at(index + 1), (--codes.count - index) * sizeof(Code));
     }
     return index;
+}
+
+static int compare_numbers(uint64_t one, uint64_t other) {
+    return (one > other) - (one < other);
+}
+
+static int by_address(const void *one, const void *other) {
+    return compare_numbers(((const Code *)one)->start, ((const Code *)other)->start);
+}
+
+static int by_method_newest_first(const void *one_item, const void *other_item) {
+    const Code *one = one_item;
+    const Code *other = other_item;
+    int order = compare_numbers((uintptr_t)one->method, (uintptr_t)other->method);
+    return order != 0 ? order : compare_numbers(other->serial, one->serial);
+}
+
+/* JDK 11 tells of discarded code only once its cache is filling up, and each stop discards some. */
+static void prune_old_versions(void) {
+    qsort(codes.items, codes.count, sizeof(Code), by_method_newest_first);
+    size_t kept = 0;
+    for (size_t i = 0; i < codes.count; i++) {
+        if (kept >= VERSIONS_KEPT && code_at(kept - VERSIONS_KEPT)->method == code_at(i)->method) {
+            used_bytes -= code_at(i)->bytes;
+            code_free(code_at(i));
+        } else {
+            *code_at(kept++) = *code_at(i);
+        }
+    }
+    codes.count = kept;
+    qsort(codes.items, codes.count, sizeof(Code), by_address);
+    pruned_bytes = used_bytes;
 }
 
 /* A call comes after its caller, and most often it is one of the newest. -1 when out of memory. */
@@ -120,10 +156,15 @@ static bool read_code(Code *code, const jvmtiCompiledMethodLoadRecordHeader *rec
 
 static void JNICALL on_load(jvmtiEnv *env, jmethodID method, jint length, const void *start,
                             jint map_length, const jvmtiAddrLocationMap *map, const void *record) {
-    (void)env, (void)method, (void)map_length, (void)map;
-    Code code = {.start = (uintptr_t)start, .end = (uintptr_t)start + (size_t)length};
+    (void)env, (void)map_length, (void)map;
+    Code code = {
+        .start = (uintptr_t)start, .end = (uintptr_t)start + (size_t)length, .method = method};
     bool is_whole = read_code(&code, record);
     pthread_mutex_lock(&lock);
+    code.serial = ++last_serial;
+    if (used_bytes > pruned_bytes + pruned_bytes / 16 + PRUNE_STEP_BYTES) {
+        prune_old_versions();
+    }
     size_t index = forget(code.start, code.end);
     if (is_whole && used_bytes + code.bytes <= ROOM_BYTES && vector_push(&codes, sizeof code)) {
         memmove(code_at(index + 1), code_at(index), (codes.count - 1 - index) * sizeof code);

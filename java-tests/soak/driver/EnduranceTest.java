@@ -51,9 +51,7 @@ class EnduranceTest {
         // About half of what the run writes, so that old parts are removed.
         long keepKib = Math.max(768, 100 * span.toSeconds());
         AgentHeap heap = new AgentHeap(jvm);
-        // On JDK 11 the profiler's memory keeps growing in a storm, which would hide any leak beside it.
-        String options = jvm.jdk().version() == 11 ? Storm.OPTIONS.replace("methods,", "") : Storm.OPTIONS;
-        Storm storm = Storm.launch(jvm.flags("-XX:+AlwaysPreTouch").agent("keep=" + keepKib + "KiB," + options),
+        Storm storm = Storm.launch(jvm.flags("-XX:+AlwaysPreTouch").agent("keep=" + keepKib + "KiB," + Storm.OPTIONS),
                 AgentHeap.ENVIRONMENT);
         storm.await("the run folder", () -> !Run.allIn(jvm.folder().resolve("cpuwarden")).isEmpty());
         try (Archive archive = new Archive(storm.child().files(), jvm.folder().resolve("archive"))) {

@@ -6,6 +6,8 @@ import io.cpuwarden.BudgetExceededException;
 import io.cpuwarden.Cpu;
 import io.cpuwarden.Player;
 import java.lang.reflect.Method;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -33,6 +35,7 @@ final class Chores {
         chores.put("pauses", Chores::throttle);
         chores.put("calls", Chores::stopCall);
         chores.put("turns", Chores::play);
+        chores.put("loaders", Chores::loadAndDrop);
         chores.put("garbage", Chores::litter);
         try {
             Method startVirtual = Thread.class.getMethod("startVirtualThread", Runnable.class);
@@ -128,6 +131,15 @@ final class Chores {
         if (thread[0] != null) {
             awaitStop(thread[0], guest, "as a player");
         }
+    }
+
+    /** Each loader gets a class for its tripwires, which must go when the loader does. */
+    private static void loadAndDrop() throws Exception {
+        URL[] path = {Runaway.class.getProtectionDomain().getCodeSource().getLocation()};
+        try (URLClassLoader loader = new URLClassLoader(path, null)) {
+            loader.loadClass(Runaway.class.getName());
+        }
+        Thread.sleep(10);
     }
 
     private static void litter() {

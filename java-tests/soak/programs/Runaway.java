@@ -6,7 +6,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /** A guest that ends only when it is stopped, or when the host gives up and releases it. */
 final class Runaway implements Runnable {
-    enum Kind { SPINS, SWALLOWS, LOOPS_IN_FINALLY, RECURSES, ALLOCATES, USES_A_MAP, HAS_A_HELPER, PARKS }
+    enum Kind { SPINS, SWALLOWS, LOOPS_IN_FINALLY, RECURSES, ALLOCATES, USES_A_MAP, HAS_A_HELPER, PARKS, HAS_NO_SAFEPOINT }
 
     private static final ConcurrentHashMap<Integer, Integer> SHARED = new ConcurrentHashMap<>();
     private static volatile Object sink;
@@ -58,6 +58,10 @@ final class Runaway implements Runnable {
         case PARKS:
             LockSupport.parkNanos(Work.MS * 100);
             break;
+        case HAS_NO_SAFEPOINT:
+            count(100, 0);
+            count(50_000_000, -1);
+            break;
         default:
             spin();
         }
@@ -67,6 +71,18 @@ final class Runaway implements Runnable {
         while (!released) {
             Work.compute();
         }
+    }
+
+    /** C2 cannot inline the call, and so drops the loop's safepoint. */
+    static void count(int turns, int callOn) {
+        long value = turns;
+        for (int i = 0; i < turns; i++) {
+            value = value * 6364136223846793005L + 1;
+            if (value >>> 61 == callOn) {
+                sink = Runtime.getRuntime().maxMemory();
+            }
+        }
+        sink = value;
     }
 
     private void branch(int depth) {
