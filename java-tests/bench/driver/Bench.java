@@ -26,6 +26,7 @@ public final class Bench {
         all.put("overshoot", Precision::overshoot);
         all.put("throttle", Precision::throttle);
         all.put("startup", FixedCosts::startup);
+        all.put("attach", FixedCosts::attach);
         all.put("dump", ThreadCosts::dump);
         all.put("churn", ThreadCosts::churn);
         all.put("memory", FixedCosts::memory);

@@ -55,13 +55,35 @@ record Command(List<String> words) implements Samples.Side {
 
     /** Adds cpu_ms, for the whole life of the process. */
     Samples.Side withCpu() {
+        return withCpu((process, figures) -> {});
+    }
+
+    Samples.Side withCpu(Observer observer) {
         return () -> {
-            Map<String, Double> figures = under("bash", "-c", "\"$@\" && times >times", "bash").measure();
-            String ofChildren = Files.readAllLines(Bench.WORK.resolve("times")).get(1);
+            Path times = Files.createTempFile(Bench.WORK, "times", "");
+            Map<String, Double> figures = under("bash", "-c", "\"$@\" && times >\"$0\"", times.toString())
+                    .measure(observer);
+            String ofChildren = Files.readAllLines(times).get(1);
             figures.put("cpu_ms", SHELL_TIMES.matcher(ofChildren).results()
                     .mapToDouble(time -> 60_000 * Long.parseLong(time.group(1))
                             + Long.parseLong(time.group(2) + time.group(3))).sum());
             return figures;
+        };
+    }
+
+    /** Attaches as soon as the JVM, which may be the process's child, allows it. Adds attach_ms. */
+    static Observer attaching(String options) {
+        return (process, figures) -> {
+            while (!figures.containsKey("attach_ms")) {
+                long pid = process.children().findFirst().orElse(process.toHandle()).pid();
+                try {
+                    figures.put("attach_ms", of(Build.COMMAND, "attach", pid, options).measure().get("wall_ms"));
+                } catch (IOException tooEarly) {
+                    if (process.waitFor(20, TimeUnit.MILLISECONDS)) {
+                        throw tooEarly;
+                    }
+                }
+            }
         };
     }
 
@@ -72,7 +94,7 @@ record Command(List<String> words) implements Samples.Side {
 
     Map<String, Double> measure(Observer observer) throws Exception {
         Map<String, Double> figures = new HashMap<>();
-        Path log = Bench.WORK.resolve("output");
+        Path log = Files.createTempFile(Bench.WORK, "output", "");
         ProcessBuilder builder = new ProcessBuilder(words).directory(Bench.WORK.toFile())
                 .redirectErrorStream(true).redirectOutput(log.toFile());
         long startNs = System.nanoTime();

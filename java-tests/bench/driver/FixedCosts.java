@@ -2,12 +2,15 @@ package bench;
 
 import bench.Table.Goal;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import launcher.Build;
 
 /** What it costs just to have the agent loaded. */
 final class FixedCosts {
     /** Gives each of the programs' tenant threads an account that it never spends. */
     static final String ARMED = "budget=tenants,thread=tenant-*,cpu=1h";
+
+    private static final int SETTLE_MS = 300;
 
     private FixedCosts() {}
 
@@ -25,13 +28,27 @@ final class FixedCosts {
                 Goal.NONE);
     }
 
+    static void attach() throws Exception {
+        Command idle = Command.java("Memory", 100);
+        Samples[] runs = Samples.alternate(5, () -> idle.measure((jvm, figures) -> {
+            jvm.waitFor(SETTLE_MS, TimeUnit.MILLISECONDS);
+            Command.attaching("").observe(jvm, figures);
+        }), () -> idle.measure((jvm, figures) -> {
+            jvm.waitFor(SETTLE_MS, TimeUnit.MILLISECONDS);
+            figures.put("attach_ms", Command.of("jattach", jvm.pid(), "jcmd", "JFR.start").measure().get("wall_ms"));
+        }));
+        Table.row("`cpuwarden attach`, 100 threads", "ms", runs[0].get("attach_ms"), "`JFR.start` through `jattach`",
+                runs[1].get("attach_ms"), Goal.ratioAtMost(0.5));
+    }
+
     static void memory() throws Exception {
         int threads = Bench.size(4000, 500);
-        // A heap that is touched in full, so that GC's timing adds no noise.
-        String[] heap = {"-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch"};
+        // A heap that is touched in full, so that GC's timing adds no noise. A thread that starts in
+        // the interpreter touches 76 KiB more of its stack, so the compiler's timing must not vary.
+        String[] heap = {"-Xbatch", "-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch"};
         Command few = Command.java("Memory", 0).flags(heap);
         Command many = Command.java("Memory", threads).flags(heap);
-        Samples[] runs = Samples.alternate(3, few.agent(""), few.agent(ARMED), few,
+        Samples[] runs = Samples.alternate(5, few.agent(""), few.agent(ARMED), few,
                 many.agent(""), many.agent(ARMED), many);
         List<String> ways = List.of("accounting", "a limit on each thread");
         for (int way = 0; way < ways.size(); way++) {

@@ -20,13 +20,15 @@ final class Precision {
         int trials = Bench.size(200, 20);
         String rules = IntStream.rangeClosed(2, 6)
                 .mapToObj("budget=ms%1$d,thread=guest-%1$d,cpu=%1$dms"::formatted).collect(Collectors.joining(","));
-        List<String> ways = List.of("options", "`call`", "`PREEMPTED`");
+        List<String> ways = List.of("options", "`call`", "`PREEMPTED`", "attach with `best-effort`");
         String watchdog = Bench.JDK.version() < 20 ? "`Thread.stop` watchdog" : "watchdog's flag in the loop";
         for (int spinners : new int[] {0, 6}) {
             Samples[] runs = Samples.alternate(3,
                     Command.java("Overshoot", "options", trials, spinners).agent(rules),
                     Command.java("Overshoot", "call", trials, spinners).agent("api"),
                     Command.java("Overshoot", "step", trials, spinners).agent("api"),
+                    () -> Command.java("Overshoot", "options", trials, spinners)
+                            .measure(Command.attaching("best-effort," + rules)),
                     Command.java("Overshoot", 10, trials, spinners),
                     Command.java("Overshoot", 1, trials, spinners));
             for (int way = 0; way < ways.size(); way++) {
@@ -35,9 +37,9 @@ final class Precision {
                     String key = rank + "_us";
                     boolean hasGoal = rank.equals("p99");
                     Table.row("Overshoot " + rank + ", " + work, "µs", runs[way].get(key), watchdog + ", 10 ms",
-                            runs[3].get(key), hasGoal ? Goal.ratioAtMost(1 / 10.0) : Goal.NONE);
+                            runs[4].get(key), hasGoal ? Goal.ratioAtMost(1 / 10.0) : Goal.NONE);
                     Table.row("Overshoot " + rank + ", " + work, "µs", runs[way].get(key), watchdog + ", 1 ms",
-                            runs[4].get(key), hasGoal ? Goal.ratioAtMost(1 / 3.0) : Goal.NONE);
+                            runs[5].get(key), hasGoal ? Goal.ratioAtMost(1 / 3.0) : Goal.NONE);
                 }
                 Table.row("Early, " + work, "trials",
                         new Series(new double[] {runs[way].get("early").stream().sum()}), Goal.atMost(0));

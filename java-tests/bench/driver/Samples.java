@@ -4,6 +4,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.stream.Stream;
 
 /** One side's figures, a set for each round. */
@@ -23,6 +26,23 @@ final class Samples {
                 samples[side].rounds.add(sides[side].measure());
             }
         }
+        return samples;
+    }
+
+    /**
+     * Runs all the sides at once in each round. The machine's speed drifts by a tenth from one second
+     * to the next, and this way it is the same for all. Only CPU times can be compared.
+     */
+    static Samples[] together(int fullRounds, Side... sides) throws Exception {
+        Samples[] samples = Stream.generate(Samples::new).limit(sides.length).toArray(Samples[]::new);
+        ExecutorService starters = Executors.newCachedThreadPool();
+        for (int round = 0; round < Bench.rounds(fullRounds); round++) {
+            List<Future<Map<String, Double>>> runs = Stream.of(sides).map(side -> starters.submit(side::measure)).toList();
+            for (int side = 0; side < sides.length; side++) {
+                samples[side].rounds.add(runs.get(side).get());
+            }
+        }
+        starters.shutdown();
         return samples;
     }
 

@@ -27,6 +27,13 @@ record Series(double[] values) {
         return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
     }
 
+    /** Half the width of the range that holds the true median 19 times in 20, by the rounds' ranks. */
+    double medianError() {
+        double[] sorted = stream().sorted().toArray();
+        int low = Math.max(0, (int) Math.round(sorted.length / 2.0 - 0.98 * Math.sqrt(sorted.length)) - 1);
+        return (sorted[sorted.length - 1 - low] - sorted[low]) / 2;
+    }
+
     private Series combine(Series other, DoubleBinaryOperator operator) {
         return new Series(IntStream.range(0, values.length)
                 .mapToDouble(round -> operator.applyAsDouble(values[round], other.values[round])).toArray());

@@ -29,6 +29,8 @@ final class Table {
         }
     }
 
+    private static final int ROUNDS_FOR_ERROR = 9;
+
     private Table() {}
 
     static void header() {
@@ -53,7 +55,8 @@ final class Table {
 
     private static String withSpread(Series series, String unit) {
         DoubleSummaryStatistics range = series.stream().summaryStatistics();
-        return number(series.median()) + unit + (range.getCount() == 1 ? ""
+        String error = range.getCount() >= ROUNDS_FOR_ERROR ? " ± " + number(series.medianError()) : "";
+        return number(series.median()) + error + unit + (range.getCount() == 1 ? ""
                 : " (" + number(range.getMin()) + " to " + number(range.getMax()) + ")");
     }
 

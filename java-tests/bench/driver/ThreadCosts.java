@@ -32,10 +32,10 @@ final class ThreadCosts {
     static void churn() throws Exception {
         int threads = Bench.size(100_000, 3000);
         Command churn = Command.java("Churn", threads);
-        Samples[] runs = Samples.alternate(3,
-                churn.agent("").withCpu(), churn.withCpu(), churn.agent(FixedCosts.ARMED).withCpu());
+        Samples.Side[] sides = {churn.agent("").withCpu(), churn.withCpu(), churn.agent(FixedCosts.ARMED).withCpu()};
         String work = String.format(Locale.ROOT, "Starting and ending %,d threads", threads);
         for (String clock : List.of("wall", "cpu")) {
+            Samples[] runs = clock.equals("wall") ? Samples.alternate(3, sides) : Samples.together(3, sides);
             String key = clock + "_ms";
             Table.row(work + ", " + clock, "ms", runs[0].get(key), "no agent", runs[1].get(key),
                     Goal.ratioAtMost(1.05));

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 
 /** The CPU of whole runs of real programs, start-up included. */
 final class WorkloadCosts {
-    private static final int SIZE_PCT = Bench.size(100, 5);
+    private static final int SIZE_PCT = Bench.size(100, 10);
     private static final String SOURCE = """
             import java.util.*;
             import java.util.function.*;
@@ -44,15 +44,19 @@ final class WorkloadCosts {
     }
 
     private static void compare(String workload) throws Exception {
-        Command plain = Command.java("Workloads", workload, SIZE_PCT);
-        Samples[] runs = Samples.alternate(5, Stream.of(plain.agent(FixedCosts.ARMED), plain.agent(""), plain,
-                plain.agent("methods"), plain.flags(Command.JFR)).map(Command::withCpu).toArray(Samples.Side[]::new));
+        // Compiling in the foreground makes the JIT's choices, and so the CPU, repeatable.
+        Command plain = Command.java("Workloads", workload, SIZE_PCT).flags("-Xbatch");
+        Samples[] runs = Samples.together(15, plain.agent(FixedCosts.ARMED).withCpu(), plain.agent("").withCpu(),
+                plain.withCpu(), plain.agent("methods").withCpu(), plain.flags(Command.JFR).withCpu(),
+                plain.withCpu(Command.attaching("")));
         if (Stream.of(runs).flatMapToDouble(run -> run.get("checksum").stream()).distinct().count() != 1) {
             throw new AssertionError(workload + " gave differing results");
         }
         Series accounting = runs[1].get("cpu_ms");
         Series bare = runs[2].get("cpu_ms");
         Table.row(workload + ", accounting", "ms", accounting, "no agent", bare, Goal.ratioAtMost(1.01));
+        Table.row(workload + ", accounting by attach", "ms", runs[5].get("cpu_ms"), "no agent", bare,
+                Goal.ratioAtMost(1.01));
         Table.row(workload + ", CPU added by accounting", "ms", accounting.minus(bare), "added by JFR",
                 runs[4].get("cpu_ms").minus(bare), Goal.ratioAtMost(0.5));
         Table.row(workload + ", 100 budgets armed", "ms", runs[0].get("cpu_ms"), "no agent", bare,
