@@ -224,8 +224,8 @@ MeterThread *meter_current(void) {
 
 static void JNICALL on_thread_start(jvmtiEnv *env, JNIEnv *jni, jthread object) {
     (void)env;
-    MeterThread *thread =
-        add_java_thread(jni, object, jvm_thread_record(jni, object), os_own_tid(), true);
+    const void *record = jvm_thread_record(jni, object);
+    MeterThread *thread = add_java_thread(jni, object, record, hotspot_thread_tid(record), true);
     if (thread != NULL) {
         pthread_setspecific(current_key, thread);
         meter_hooks->started(jni, thread, object);

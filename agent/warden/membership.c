@@ -72,10 +72,12 @@ static bool is_member(const MeterThread *thread) {
 
 static void join(Task *task, Account *account, bool from_start) {
     Runner *runner = task->runner;
+    /* A new task has only just been read. */
+    Usage reading = from_start ? runner->charged : meter_read(runner->meter);
     if (from_start && runner->meter->base_cpu_ns == 0 && !task->victim.is_virtual) {
         runner->charged = (Usage){0};
     } else {
-        task_settle(task, meter_read(runner->meter));
+        task_settle(task, reading);
     }
     guests_end_visit(task);
     if (task->account != NULL) {
@@ -84,7 +86,7 @@ static void join(Task *task, Account *account, bool from_start) {
     } else {
         task_move(task, account);
     }
-    task_settle(task, meter_read(runner->meter));
+    task_settle(task, reading);
 }
 
 static void enrol(JNIEnv *jni, MeterThread *thread, jthread object, const char *name, jlong tag,
