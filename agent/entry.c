@@ -90,7 +90,7 @@ static bool attach(JavaVM *vm, Config *config, char error[CONFIG_ERROR_BYTES]) {
     JNIEnv *jni = NULL;
     if (config->help || config->version) {
         snprintf(error, CONFIG_ERROR_BYTES, "\"help\" and \"version\" do nothing in a running JVM");
-    } else if (load_config != NULL && state == LOADED) {
+    } else if (state == UNLOADED ? !jvm_has_started(vm) : load_config != NULL && state == LOADED) {
         snprintf(error, CONFIG_ERROR_BYTES, "the JVM is still starting; try again");
     } else if (connect_to(vm, true, error) &&
                (*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_8) == JNI_OK &&

@@ -33,6 +33,8 @@ typedef enum {
 /* Set once by jvm_connect. */
 extern jvmtiEnv *jvmti;
 
+/* JDK 11 and 17 take an attach before they allow any agent. */
+bool jvm_has_started(JavaVM *vm);
 bool jvm_connect(JavaVM *vm);
 int jvm_feature_version(void);
 bool jvm_acquire(JvmPower power);

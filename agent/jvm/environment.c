@@ -18,6 +18,15 @@ static jrawMonitorID resting_place;
 static atomic_bool exiting;
 static atomic_bool powers[POWER_COUNT];
 
+bool jvm_has_started(JavaVM *vm) {
+    jvmtiEnv *trial = NULL;
+    jint result = (*vm)->GetEnv(vm, (void **)&trial, JVMTI_VERSION_1_2);
+    if (result == JNI_OK) {
+        (*trial)->DisposeEnvironment(trial);
+    }
+    return result != JNI_EDETACHED;
+}
+
 bool jvm_connect(JavaVM *vm) {
     jint version = 0;
     /* The header's own JVMTI_VERSION would be refused by an older JDK. */

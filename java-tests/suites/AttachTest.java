@@ -170,6 +170,17 @@ class AttachTest {
         assertEquals(1, Run.allIn(jvm.folder().resolve("cpuwarden")).size());
     }
 
+    @OnJdks(from = 11)
+    void anAttachBeforeTheJvmHasStartedMayBeRepeated(Jvm jvm) {
+        Child target = jvm.flags("-Xshare:off", "-Djava.system.class.loader=attach.Edges$SlowLoader").start("attach.Resident");
+        target.awaitLine("starting");
+        String refusal = refusal(attach(jvm, target, ""));
+        assertTrue(refusal.matches("(?s).*(still starting|live phase).*"), refusal);
+        target.send("").awaitLine("ready");
+        attach(jvm, target, "").expectExit(0);
+        finish(target);
+    }
+
     @OnJdks(once = true)
     void endingADryRunDoesNotWeakenTheApiUnasked(Jvm jvm) {
         Jvm dry = jvm.agent(JOBS + "cpu=1h,dry-run");

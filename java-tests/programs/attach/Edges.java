@@ -2,6 +2,7 @@ package attach;
 
 import common.Work;
 import io.cpuwarden.Budget;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.concurrent.CountDownLatch;
@@ -13,6 +14,17 @@ public final class Edges {
     public static void premain(String options) {
         System.out.println("premain");
         Work.readLine();
+    }
+
+    /** As the system's loader, it holds up the JVM's own start. */
+    public static final class SlowLoader extends ClassLoader {
+        public SlowLoader(ClassLoader parent) throws IOException {
+            super(parent);
+            System.out.println("starting");
+            while (System.in.read() != '\n') {
+                // Waits for the line's end.
+            }
+        }
     }
 
     public static void main(String[] arguments) throws Exception {
