@@ -1,8 +1,12 @@
 #include "internal.h"
 
+#include "vector.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { LIST_TRIES = 8 };
 
 static void give_name(MeterThread *thread, const char *name, Kind kind) {
     char *copy = strdup(name);
@@ -12,32 +16,51 @@ static void give_name(MeterThread *thread, const char *name, Kind kind) {
     }
 }
 
-/* A listed thread is the one whose clock read the same. An idle thread's matches exactly, and a
- * busy one's lies between our last reading and a new one. */
-static void match_internal_thread(const char *name, int64_t cpu_ns, void *threads) {
-    MeterThread *match = NULL;
-    for (MeterThread *thread = threads; thread != NULL; thread = thread->next) {
-        if (thread->java_id != UNKNOWN || thread->ended || thread->last.cpu_ns > cpu_ns) {
-            continue;
+static bool needs_name(const MeterThread *thread) {
+    return thread->unnamed && !thread->ended;
+}
+
+/* A thread is the one in HotSpot's list whose clock lies between two readings of its own. */
+typedef struct {
+    MeterThread *thread;
+    int64_t before_ns;
+    int fits;
+    char name[64];
+} Candidate;
+
+static void match_internal_thread(const char *name, int64_t cpu_ns, void *context) {
+    const Vector *candidates = context;
+    for (size_t i = 0; i < candidates->count; i++) {
+        Candidate *candidate = (Candidate *)candidates->items + i;
+        if (candidate->before_ns <= cpu_ns && cpu_ns <= os_thread_cpu_ns(candidate->thread->tid)) {
+            candidate->fits++;
+            snprintf(candidate->name, sizeof candidate->name, "%s", name);
         }
-        if (thread->last.cpu_ns == cpu_ns) {
-            match = thread;
-            break;
-        }
-        if (thread->unnamed && cpu_ns <= os_thread_cpu_ns(thread->tid) &&
-            (match == NULL || thread->last.cpu_ns > match->last.cpu_ns)) {
-            match = thread;
-        }
-    }
-    if (match != NULL && match->unnamed) {
-        Kind kind = hotspot_thread_kind(name);
-        give_name(match, name, kind == KIND_APP ? KIND_VM : kind);
-        match->unnamed = false;
     }
 }
 
-static bool needs_name(const MeterThread *thread) {
-    return thread->unnamed && !thread->ended;
+/* False if a thread fitted several names, as when a collection held up the list while it worked. */
+static bool name_from_list(JNIEnv *jni, MeterThread *threads, bool must_choose) {
+    Vector candidates = {0};
+    for (MeterThread *thread = threads; thread != NULL; thread = thread->next) {
+        Candidate *slot = needs_name(thread) ? vector_push(&candidates, sizeof *slot) : NULL;
+        if (slot != NULL) {
+            *slot = (Candidate){.thread = thread, .before_ns = os_thread_cpu_ns(thread->tid)};
+        }
+    }
+    hotspot_each_internal_thread(jni, match_internal_thread, &candidates);
+    bool is_clear = true;
+    for (size_t i = 0; i < candidates.count; i++) {
+        Candidate *candidate = (Candidate *)candidates.items + i;
+        is_clear &= candidate->fits <= 1;
+        if (candidate->fits == 1 || (candidate->fits > 1 && must_choose)) {
+            Kind kind = hotspot_thread_kind(candidate->name);
+            give_name(candidate->thread, candidate->name, kind == KIND_APP ? KIND_VM : kind);
+            candidate->thread->unnamed = false;
+        }
+    }
+    vector_free(&candidates);
+    return is_clear;
 }
 
 void native_names_resolve(JNIEnv *jni, MeterThread *threads) {
@@ -45,8 +68,10 @@ void native_names_resolve(JNIEnv *jni, MeterThread *threads) {
     for (MeterThread *thread = threads; thread != NULL && !any; thread = thread->next) {
         any = needs_name(thread);
     }
-    if (any && jvm_feature_version() == 8) {
-        hotspot_each_internal_thread(jni, match_internal_thread, threads);
+    for (int left = any && jvm_feature_version() == 8 ? LIST_TRIES : 0; left > 0; left--) {
+        if (name_from_list(jni, threads, left == 1)) {
+            break;
+        }
     }
     for (MeterThread *thread = threads; any && thread != NULL; thread = thread->next) {
         char name[OS_NAME_BYTES];

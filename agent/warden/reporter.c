@@ -8,6 +8,8 @@
 
 /* Compiler threads come and go, and would take their CPU with them in a longer interval. */
 #define LONGEST_POLL_NS NS_PER_S
+#define STALE_NS NS_PER_MS
+enum { POLL_TRIES = 4 };
 /* Renames can come in floods. */
 #define RENAME_DELAY_NS (10 * NS_PER_MS)
 
@@ -82,8 +84,17 @@ static Report *open_report(void) {
     return report;
 }
 
+/* A poll reads the clocks and then the names. If a pause comes between, the clocks are stale. */
 static void poll_meter(JNIEnv *jni, bool is_final) {
-    meter_poll(jni, is_final);
+    int64_t paused_ns = meter_gc_pause_ns(os_now_ns());
+    for (int left = POLL_TRIES; left > 0; left--) {
+        int64_t before_ns = paused_ns;
+        meter_poll(jni, is_final);
+        paused_ns = meter_gc_pause_ns(os_now_ns());
+        if (paused_ns - before_ns < STALE_NS) {
+            break;
+        }
+    }
     warden_lock();
     tasks_audit();
     warden_unlock();

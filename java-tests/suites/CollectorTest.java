@@ -48,6 +48,9 @@ class CollectorTest {
     private static void assertGcCpu(Child child, Rows dumps) {
         long besideMainNs = dumps.sum("process_cpu_ns") - child.number("main");
         assertBetween(0.75 * besideMainNs, besideMainNs, dumps.sum("gc_cpu_ns"), "gc_cpu_ns");
+        // The slack is for a reporter that loses its core between the clocks and the time.
+        dumps.forEach(dump -> assertAtMost(Runtime.getRuntime().availableProcessors() * (dump.number("interval_ns") + 20 * MS),
+                dump.number("process_cpu_ns"), "CPU in one interval"));
         assertAtMost(0.05 * besideMainNs, dumps.sum("vm_cpu_ns"), "vm_cpu_ns");
     }
 
