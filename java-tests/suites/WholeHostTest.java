@@ -76,7 +76,8 @@ class WholeHostTest {
         assertEquals("", child.stderr());
         /* JDK 8 complains of its own launcher and diagnostic commands. */
         String output = child.stdout().replaceFirst(jvm.jdk().version() == 8 ? "^WARNING.*" : "^", "")
-                .replaceAll("WARNING.*\n\tat sun.management.DiagnosticCommandImpl", "");
+                .replaceAll("WARNING.*\n\tat sun.management.DiagnosticCommandImpl", "")
+                .replace("Warning: SIGINT handler", ""); // A shell's background jobs ignore it.
         assertEquals(List.of(), output.lines().filter(line -> line.matches("(?i).*(warning|fatal).*")).toList());
         assertEquals(0, child.number("missed"));
         assertEquals(List.of(), child.files().events().where("name", "job").where("event", "forced"));

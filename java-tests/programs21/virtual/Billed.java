@@ -5,6 +5,7 @@ import io.cpuwarden.Cpu;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import profile.Counted;
 import profile.Loops;
@@ -25,8 +26,10 @@ public final class Billed {
             }
             case "million" -> million();
             case "brief" -> flood("brief-", 24_000, () -> {
-                Loops.heavy(Loops.ROUNDS_PER_MS * 3 / 8);
-                Loops.light(Loops.ROUNDS_PER_MS / 8);
+                // Of varying length, or they could keep time with the kernel's ticks.
+                int rounds = ThreadLocalRandom.current().nextInt(Loops.ROUNDS_PER_MS / 4);
+                Loops.heavy(3 * rounds);
+                Loops.light(rounds);
             });
             default -> start("counted", Billed::counted).join();
         }
@@ -52,9 +55,9 @@ public final class Billed {
         start("three-1", () -> takeTurns(3)).join();
         one.join();
         Work.print("nanos3", ownNs);
-        Thread carrier = Thread.getAllStackTraces().keySet().stream()
-                .filter(thread -> thread.getName().matches("ForkJoinPool-1-worker-.*")).findFirst().orElseThrow();
-        Work.print("carrier", Work.cpuNs(carrier));
+        // The scheduler may add a spare carrier.
+        Work.print("carrier", Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().matches("ForkJoinPool-1-worker-.*")).mapToLong(Work::cpuNs).sum());
     }
 
     private static void takeTurns(int share) {
