@@ -18,8 +18,11 @@ pid_t hotspot_thread_tid(const void *record);
 int64_t hotspot_allocated_bytes(const void *record);
 bool hotspot_thread_is_in_java(const void *record);
 
-/* A local reference to the class if `loader` has it already, or NULL. No loader is called. */
+/* These three may leave an exception pending. The first gives a local reference to the class if
+ * `loader` has it already, and calls no loader. */
 jclass hotspot_loaded_class(JNIEnv *jni, jobject loader, const char *name);
+jclass hotspot_define_class(JNIEnv *jni, jobject loader, jobject domain, const char *name,
+                            const void *bytes, size_t length);
 
 /* Where a static field is in its class object; 0 when that is not known. */
 int64_t hotspot_static_offset(JNIEnv *jni, jclass class, jfieldID field);

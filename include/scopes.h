@@ -49,7 +49,7 @@ int64_t scope_remaining_ns(void);
 
 /* The calling thread's accounts will pay for the thread that joins with the same object. False when
  * out of memory. */
-bool sponsors_note(JNIEnv *jni, jobject code);
+bool sponsors_note(jobject code);
 bool sponsors_join(JNIEnv *jni, jobject code);
 
 /* The handle lasts as long as either owner. The player is stopped when `owner` is collected. */

@@ -6,8 +6,8 @@
  * leaves for the interpreter when it is not. Where all the calls are inlined, C2 moves the read out
  * of the loop.
  *
- * The field is in a class of its own in each package of each loader, so that no loader is asked for
- * it and no module needs to read another.
+ * The field is in a class of its own for each loader, package and protection domain, so that no
+ * loader or security manager is asked about it and no module needs to read another.
  *
  * Locks: a JVMTI raw monitor guards the list of those classes. Threads: see each function. */
 #ifndef CPUWARDEN_TRIPWIRE_H

@@ -96,7 +96,7 @@ NATIVE(jint, leave, jint ticket) {
 }
 
 NATIVE(jboolean, noteSponsor, jobject code) {
-    return sponsors_note(jni, code);
+    return sponsors_note(code);
 }
 
 NATIVE(jboolean, joinSponsor, jobject code) {

@@ -13,7 +13,12 @@ enum { FLAG_ORIGIN_MASK = 15, FLAG_ORIGIN_DEFAULT = 0, FLAG_ORIGIN_ERGONOMIC = 5
 static JavaVM *java_vm;
 static void *library;
 static const char *library_path;
-static jclass(JNICALL *find_loaded_class)(JNIEnv *, jobject, jstring);
+
+typedef jclass(JNICALL *ClassFinder)(JNIEnv *, jobject loader, jstring name);
+typedef jclass(JNICALL *ClassDefiner)(JNIEnv *, const char *name, jobject loader, const jbyte *,
+                                      jsize, jobject domain);
+static ClassFinder find_loaded_class;
+static ClassDefiner define_class;
 
 /* Byte offsets and addresses from gHotSpotVMStructs. */
 static struct {
@@ -101,10 +106,10 @@ bool hotspot_connect(JavaVM *vm) {
     library = dlopen(library_path, RTLD_LAZY | RTLD_NOLOAD);
     const char *const *fields = hotspot_symbol("gHotSpotVMStructs");
     const char *const *types = hotspot_symbol("gHotSpotVMTypes");
-    find_loaded_class = __extension__(jclass(JNICALL *)(JNIEnv *, jobject, jstring))
-        hotspot_symbol("JVM_FindLoadedClass");
-    return find_loaded_class != NULL && fields != NULL && types != NULL && read_fields(*fields) &&
-           read_flag_size(*types);
+    find_loaded_class = __extension__(ClassFinder) hotspot_symbol("JVM_FindLoadedClass");
+    define_class = __extension__(ClassDefiner) hotspot_symbol("JVM_DefineClass");
+    return find_loaded_class != NULL && define_class != NULL && fields != NULL && types != NULL &&
+           read_fields(*fields) && read_flag_size(*types);
 }
 
 pid_t hotspot_thread_tid(const void *record) {
@@ -137,28 +142,28 @@ void *hotspot_object_address(jweak object) {
 
 jclass hotspot_loaded_class(JNIEnv *jni, jobject loader, const char *name) {
     jstring text = (*jni)->NewStringUTF(jni, name);
-    jclass class = jvm_failed(jni) ? NULL : find_loaded_class(jni, loader, text);
-    bool failed = jvm_failed(jni);
+    jclass class = text != NULL ? find_loaded_class(jni, loader, text) : NULL;
     (*jni)->DeleteLocalRef(jni, text);
-    return failed ? NULL : class;
+    return class;
+}
+
+jclass hotspot_define_class(JNIEnv *jni, jobject loader, jobject domain, const char *name,
+                            const void *bytes, size_t length) {
+    return define_class(jni, name, loader, bytes, (jsize)length, domain);
 }
 
 int64_t hotspot_static_offset(JNIEnv *jni, jclass class, jfieldID field) {
     jclass unsafe = (*jni)->FindClass(jni, jvm_feature_version() > 8 ? "jdk/internal/misc/Unsafe"
                                                                      : "sun/misc/Unsafe");
-    jmethodID offset_of =
-        jvm_failed(jni) || field == NULL
-            ? NULL
-            : (*jni)->GetMethodID(jni, unsafe, "staticFieldOffset", "(Ljava/lang/reflect/Field;)J");
-    jobject receiver =
-        jvm_failed(jni) || offset_of == NULL ? NULL : (*jni)->AllocObject(jni, unsafe);
-    jobject reflected = jvm_failed(jni) || receiver == NULL
-                            ? NULL
-                            : (*jni)->ToReflectedField(jni, class, field, JNI_TRUE);
-    jlong offset = jvm_failed(jni) || reflected == NULL
-                       ? 0
-                       : (*jni)->CallLongMethod(jni, receiver, offset_of, reflected);
-    return jvm_failed(jni) ? 0 : offset;
+    jmethodID offset_of = unsafe != NULL ? (*jni)->GetMethodID(jni, unsafe, "staticFieldOffset",
+                                                               "(Ljava/lang/reflect/Field;)J")
+                                         : NULL;
+    jobject receiver = offset_of != NULL ? (*jni)->AllocObject(jni, unsafe) : NULL;
+    jobject reflected =
+        receiver != NULL ? (*jni)->ToReflectedField(jni, class, field, JNI_TRUE) : NULL;
+    jlong offset =
+        reflected != NULL ? (*jni)->CallLongMethod(jni, receiver, offset_of, reflected) : 0;
+    return (*jni)->ExceptionCheck(jni) ? 0 : offset;
 }
 
 static const char *find_flag(const char *name) {
@@ -201,11 +206,10 @@ void hotspot_prepare_for_stops(void) {
         raise_flag("LoopStripMiningIter", 1000);
         raise_flag("LoopStripMiningIterShortLoop", 100);
     }
-    /* Each step throws away the compiled code of the host's callers, and after 400 times they would
-     * stay slow for good. */
-    if (jvm_feature_version() < 17) {
-        raise_flag("PerMethodRecompilationCutoff", INT32_MAX - 1);
-    }
+    /* A tripwire throws away compiled code of the host's too, and so does each step before JDK 17.
+     * After some hundreds of times it would stay slow for good. */
+    raise_flag("PerMethodRecompilationCutoff", INT32_MAX - 1);
+    raise_flag("PerBytecodeRecompilationCutoff", INT32_MAX - 1);
 }
 
 static bool is_flag_on(const char *name) {

@@ -73,6 +73,9 @@ bool patches_apply(JNIEnv *jni, bool attaching) {
             load_class(jni, NAMES[i]); /* waits for a load that began before the hook */
         }
         jclass class = is_patched[i] ? NULL : hotspot_loaded_class(jni, NULL, NAMES[i]);
+        if (jvm_failed(jni)) {
+            return false;
+        }
         if (class != NULL) {
             older[older_count++] = class;
         }
@@ -83,7 +86,12 @@ bool patches_apply(JNIEnv *jni, bool attaching) {
 
 static bool is_instance(JNIEnv *jni, jobject object, int which) {
     if (is_patched[which] && classes[which] == NULL) {
-        classes[which] = (*jni)->NewGlobalRef(jni, hotspot_loaded_class(jni, NULL, NAMES[which]));
+        jclass class = hotspot_loaded_class(jni, NULL, NAMES[which]);
+        if (class != NULL) {
+            classes[which] = (*jni)->NewGlobalRef(jni, class);
+        } else {
+            jvm_failed(jni);
+        }
     }
     return classes[which] != NULL && (*jni)->IsInstanceOf(jni, object, classes[which]);
 }

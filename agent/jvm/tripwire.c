@@ -23,8 +23,13 @@ typedef struct Holder {
     struct Holder *_Atomic next;
 } Holder;
 
+typedef struct {
+    jobject loader;
+    jobject domain;
+} Origin;
+
 static bool (*is_guest)(JNIEnv *, const char *, jobject);
-static char holder_name[32];
+static unsigned name_salt; /* so that no guest can bring a class of a holder's name */
 static jrawMonitorID list_lock;
 static Holder *_Atomic holders;
 static size_t holder_count;
@@ -41,7 +46,7 @@ static void put_text(FILE *out, const char *text) {
     fprintf(out, "\1%c%c%s", (int)(length >> 8), (int)(length & 0xFF), text);
 }
 
-static jclass define_holder(JNIEnv *jni, jobject loader, const char *name) {
+static jclass define_holder(JNIEnv *jni, const Origin *origin, const char *name) {
     static const char HEAD[] = "\xCA\xFE\xBA\xBE\0\0\0\64\0\12";
     const char *texts[] = {name,  "java/lang/Object", "self",     "wire",
                            "end", OBJECT_TYPE,        ABSENT_TYPE};
@@ -63,24 +68,23 @@ static jclass define_holder(JNIEnv *jni, jobject loader, const char *name) {
         put_text(out, texts[i]);
     }
     fwrite(TAIL, 1, sizeof TAIL - 1, out);
-    jclass class = fclose(out) == 0 && bytes != NULL
-                       ? (*jni)->DefineClass(jni, name, loader, (jbyte *)bytes, (jsize)length)
-                       : NULL;
+    jclass class =
+        fclose(out) == 0 && bytes != NULL
+            ? hotspot_define_class(jni, origin->loader, origin->domain, name, bytes, length)
+            : NULL;
     free(bytes);
-    return jvm_failed(jni) ? NULL : class;
+    return class;
 }
 
 static jfieldID static_field(JNIEnv *jni, jclass class, const char *name, const char *type) {
-    jfieldID field = (*jni)->GetStaticFieldID(jni, class, name, type);
-    return jvm_failed(jni) ? NULL : field;
+    return (*jni)->ExceptionCheck(jni) ? NULL : (*jni)->GetStaticFieldID(jni, class, name, type);
 }
 
 static void measure_fields(JNIEnv *jni, jclass class, jfieldID self) {
-    int64_t offset = hotspot_static_offset(jni, class, self);
-    int64_t width =
-        (hotspot_static_offset(jni, class, static_field(jni, class, "end", OBJECT_TYPE)) - offset) /
-        2;
-    if (offset > 0 && (width == sizeof(uint32_t) || width == sizeof(uint64_t))) {
+    jfieldID end = static_field(jni, class, "end", OBJECT_TYPE);
+    int64_t offset = end != NULL ? hotspot_static_offset(jni, class, self) : 0;
+    int64_t width = offset > 0 ? (hotspot_static_offset(jni, class, end) - offset) / 2 : 0;
+    if (width == sizeof(uint32_t) || width == sizeof(uint64_t)) {
         self_offset = offset;
         field_bytes = width;
     }
@@ -109,14 +113,10 @@ static void add_holder(JNIEnv *jni, jclass class) {
     Holder *holder = self != NULL ? calloc(1, sizeof *holder) : NULL;
     if (holder == NULL || (holder->wire = static_field(jni, class, "wire", ABSENT_TYPE)) == NULL ||
         (holder->class = (*jni)->NewWeakGlobalRef(jni, class)) == NULL) {
-        jvm_failed(jni);
         free(holder);
         return;
     }
     (*jni)->SetStaticObjectField(jni, class, self, class);
-    if (field_bytes == 0 && hotspot_moves_only_in_pauses()) {
-        measure_fields(jni, class, self);
-    }
     (*jvmti)->RawMonitorEnter(jvmti, list_lock);
     holder->next = holders;
     holders = holder;
@@ -124,35 +124,61 @@ static void add_holder(JNIEnv *jni, jclass class) {
         forget_unloaded(jni);
     }
     (*jvmti)->RawMonitorExit(jvmti, list_lock);
+    if (field_bytes == 0 && hotspot_moves_only_in_pauses()) {
+        measure_fields(jni, class, self);
+    }
 }
 
-static bool provide_holder(JNIEnv *jni, jobject loader, const char *name) {
-    if (hotspot_loaded_class(jni, loader, name) != NULL) {
-        return true;
+static bool is_instance_of(JNIEnv *jni, jobject object, const char *class_name) {
+    jclass class = (*jni)->FindClass(jni, class_name);
+    return !jvm_failed(jni) && (*jni)->IsInstanceOf(jni, object, class);
+}
+
+/* A stop, or a lack of stack or memory, is the thread's own, and fails the load as it would have
+ * without us. True if one is pending. Anything else is cleared. */
+static bool passes_error_on(JNIEnv *jni) {
+    jthrowable thrown = (*jni)->ExceptionOccurred(jni);
+    if (thrown == NULL) {
+        return false;
     }
-    jclass class = define_holder(jni, loader, name);
-    if (class != NULL) {
-        add_holder(jni, class);
+    (*jni)->ExceptionClear(jni);
+    return !is_instance_of(jni, thrown, "java/lang/Exception") &&
+           !is_instance_of(jni, thrown, "java/lang/LinkageError") &&
+           (*jni)->Throw(jni, thrown) == JNI_OK;
+}
+
+static bool provide_holder(JNIEnv *jni, const Origin *origin, const char *name) {
+    jclass class = hotspot_loaded_class(jni, origin->loader, name);
+    if (class == NULL && !passes_error_on(jni)) {
+        class = define_holder(jni, origin, name);
+        if (class != NULL) {
+            add_holder(jni, class);
+        } else if (!passes_error_on(jni)) {
+            class = hotspot_loaded_class(jni, origin->loader, name); /* another thread was first */
+        }
     }
-    /* Another thread may have been first. */
-    return class != NULL || hotspot_loaded_class(jni, loader, name) != NULL;
+    return !passes_error_on(jni) && class != NULL;
 }
 
 /* `name` becomes the dotted one. */
-static void patch_class(JNIEnv *jni, jobject loader, char *name, Bytes class, jint *new_length,
-                        unsigned char **new_data) {
+static void patch_class(JNIEnv *jni, const Origin *origin, char *name, Bytes class,
+                        jint *new_length, unsigned char **new_data) {
+    jint domain_hash = 0;
+    if (origin->domain != NULL) {
+        (*jvmti)->GetObjectHashCode(jvmti, origin->domain, &domain_hash);
+    }
     const char *slash = strrchr(name, '/');
     char *owner = NULL;
-    if (asprintf(&owner, "%.*s%s", slash != NULL ? (int)(slash + 1 - name) : 0, name, holder_name) <
-        0) {
+    if (asprintf(&owner, "%.*s$cpuwarden$%08x", slash != NULL ? (int)(slash + 1 - name) : 0, name,
+                 name_salt ^ (unsigned)domain_hash) < 0) {
         return;
     }
     text_from_signature(name);
-    Patch patch = {is_guest(jni, name, loader) ? PATCH_GUEST : PATCH_LOOPS, owner, "wire",
+    Patch patch = {is_guest(jni, name, origin->loader) ? PATCH_GUEST : PATCH_LOOPS, owner, "wire",
                    ABSENT_TYPE};
     size_t length = 0;
     uint8_t *patched = classfile_patch(class, &patch, &length);
-    if (patched != NULL && provide_holder(jni, loader, owner)) {
+    if (patched != NULL && provide_holder(jni, origin, owner)) {
         jvm_replace_class(patched, length, new_length, new_data);
     }
     free(patched);
@@ -163,17 +189,16 @@ static void JNICALL on_class_file(jvmtiEnv *env, JNIEnv *jni, jclass redefined, 
                                   const char *given_name, jobject domain, jint length,
                                   const unsigned char *data, jint *new_length,
                                   unsigned char **new_data) {
-    (void)env, (void)redefined, (void)domain;
+    (void)env, (void)redefined;
     if (loader == NULL && (given_name == NULL || strcmp(given_name, RANGE_CLASS) != 0)) {
         return;
     }
     Bytes class = {data, (size_t)length};
     char *name = given_name != NULL ? strdup(given_name) : classfile_name(class);
     if (name != NULL && (*jni)->PushLocalFrame(jni, 16) == JNI_OK) {
-        patch_class(jni, loader, name, class, new_length, new_data);
+        patch_class(jni, &(Origin){loader, domain}, name, class, new_length, new_data);
         (*jni)->PopLocalFrame(jni, NULL);
     }
-    jvm_failed(jni);
     free(name);
 }
 
@@ -184,8 +209,7 @@ bool tripwires_start(JNIEnv *jni, bool (*guest_test)(JNIEnv *, const char *, job
     jvmtiEnv *env = NULL;
     const jvmtiEventCallbacks callbacks = {.ClassFileLoadHook = on_class_file};
     is_guest = guest_test;
-    /* So that no guest can bring a class of that name. */
-    snprintf(holder_name, sizeof holder_name, "$cpuwarden$%08x", (unsigned)os_now_ns());
+    name_salt = (unsigned)os_now_ns();
     return (*jni)->GetJavaVM(jni, &vm) == JNI_OK &&
            (*vm)->GetEnv(vm, (void **)&env, JVMTI_VERSION_1_2) == JNI_OK &&
            (*jvmti)->CreateRawMonitor(jvmti, "cpuwarden wires", &list_lock) == JVMTI_ERROR_NONE &&

@@ -98,6 +98,9 @@ static bool run_one_burst(Fuse *fuse) {
 
 static bool nap(Fuse *fuse, int64_t now_ns) {
     int left = fuse->naps_left;
+    if (lock_holder == (uintptr_t)pthread_self()) {
+        return run_one_burst(fuse);
+    }
     if (left == 0 || !atomic_compare_exchange_strong(&fuse->naps_left, &left, left - 1)) {
         return false;
     }
@@ -108,8 +111,8 @@ static bool nap(Fuse *fuse, int64_t now_ns) {
 }
 
 void fuse_restrain(Fuse *fuse, bool on) {
-    fuse->naps_left = on ? NAPS : 0;
-    if (fuse->open && fuse->held != HELD) {
+    atomic_store_explicit(&fuse->naps_left, on ? NAPS : 0, memory_order_release);
+    if (on && fuse->open && fuse->held != HELD) {
         run_one_burst(fuse);
     }
 }

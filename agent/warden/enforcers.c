@@ -167,8 +167,11 @@ static void begin_restraint(const Task *task, const Order *order) {
     bool is_urgent = order->want == WANT_STOP && !order->gentle;
     fuse_set_overdue(&runner->fuse,
                      runner->charged.cpu_ns + (is_urgent ? UNREACHED_STOP_NS : UNREACHED_NS), true);
-    /* Before JDK 17 a suspension waits for the VM thread, and that for the guest's core. */
-    fuse_restrain(&runner->fuse, task->was_running && !order->gentle && jvm_feature_version() < 17);
+    /* Before JDK 17 a suspension waits for the VM thread, and that for the guest's core.
+     * A rate does without, since naps hold up the safepoint and it carries its overshoot as debt.
+     */
+    bool is_exact = is_urgent || order->between_turns;
+    fuse_restrain(&runner->fuse, task->was_running && is_exact && jvm_feature_version() < 17);
 }
 
 static void end_restraint(const Task *task) {
@@ -183,8 +186,11 @@ static void restrain_if_over(Task *task) {
         return;
     }
     task_settle(task, meter_read(task->runner->meter));
-    bool is_over = task->lease_ns != 0 ? task->cpu_ns - task->planned_at_cpu_ns >= task->lease_ns
-                                       : task->cpu_ns >= task->look_at_cpu_ns;
+    bool is_over = task->ordered == WANT_STOP && task->cpu_ns >= task->look_at_cpu_ns;
+    FOR_CHAIN(account, task->lease_ns != 0 ? task->account : NULL) {
+        is_over |= budget_remaining_ns(&account->budget) == 0 && !account->dry_run &&
+                   account->breach_serial == 0;
+    }
     if (is_over) {
         fuse_restrain(&task->runner->fuse, true);
     }
@@ -199,6 +205,7 @@ static void serve(JNIEnv *jni, Task *task, Instant at) {
     } else {
         if (runner != NULL) {
             task_settle(task, meter_read(runner->meter));
+            fuse_set_overdue(&runner->fuse, NEVER, false);
         }
         task->was_running = task->cpu_ns > task->planned_at_cpu_ns || task->was_paused;
         task->look_at_cpu_ns = task->look_at_ns = NEVER;

@@ -2,7 +2,7 @@
  * could compute for free in the onExceeded hook of a budget that it built. */
 #include "internal.h"
 
-bool sponsors_note(JNIEnv *jni, jobject code) {
+bool sponsors_note(jobject code) {
     const Task *task = task_current();
     warden_lock();
     Account *account = task != NULL ? account_retain(task->account) : NULL;

@@ -80,6 +80,7 @@ static void take_off_runner(Task *task, Usage reading) {
     count_task(task, 0, -1);
     fuse_set(&runner->fuse, NEVER, 0, 0, FUSE_COARSE);
     fuse_set_overdue(&runner->fuse, NEVER, false);
+    fuse_restrain(&runner->fuse, false);
     meter_bill_to(runner->meter, runner->charged, NULL);
     runner->task = NULL;
     task->runner = NULL;

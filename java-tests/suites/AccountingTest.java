@@ -6,7 +6,6 @@ import static org.junit.jupiter.api.Assertions.assertAll;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertIterableEquals;
-import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
@@ -178,8 +177,11 @@ class AccountingTest {
         List<String> plain = flagsOf(printing);
         assertIterableEquals(plain, flagsOf(printing.agent("")));
         assertIterableEquals(plain, flagsOf(printing.agent("budget=all,thread=*")));
-        assertNotEquals(plain, flagsOf(printing.agent("budget=all,thread=*,cpu=1h")),
-                "a limit sets flags, and this test must be able to see that");
+        List<String> changed = flagsOf(printing.agent("budget=all,thread=*,cpu=1h")).stream()
+                .filter(line -> !plain.contains(line)).map(line -> line.trim().split(" +")[1])
+                .filter(name -> !name.startsWith("LoopStripMiningIter")).toList();
+        assertEquals(List.of("PerBytecodeRecompilationCutoff", "PerMethodRecompilationCutoff",
+                "UseCountedLoopSafepoints"), changed, "what a limit sets");
     }
 
     private static List<String> flagsOf(Jvm jvm) {

@@ -53,11 +53,31 @@ class TripwireTest {
     }
 
     @OnJdks(from = 17, once = true)
-    void withoutTripwiresTheyAreReportedAndThenStopped(Jvm jvm) {
+    void withoutTripwiresTheyAreReported(Jvm jvm) {
         Child child = compiling(jvm).flags("-XX:-UseCountedLoopSafepoints").agent("interval=50ms," + RULES)
                 .start("tripwire.Runner", "cpu-nested");
         child.awaitLine("forbidden");
         child.await("the report", () -> !child.files().events().where("event", "unstoppable").isEmpty());
+    }
+
+    @OnJdks(from = 21, once = true)
+    void aBreachThatIsOnlyLoggedTripsNothing(Jvm jvm) {
+        Child child = jvm.flags("-Xlog:deoptimization=debug")
+                .agent("interval=1h,budget=team,thread=team-*,shared,cpu=300ms,action=log").start("budgets.Throttled");
+        for (int sample = 0; sample < 12; sample++) {
+            child.awaitLine("^sample");
+        }
+        assertEquals(1, child.send("").expectExit(0).files().events().where("event", "exceeded").size());
+        assertEquals(List.of(), child.stdout().lines().filter(line -> line.contains("null_assert")).toList());
+    }
+
+    @OnJdks
+    void loadersAndSecurityManagersNoticeNothing(Jvm jvm) {
+        boolean hasManager = jvm.jdk().version() <= 17;
+        Child child = jvm.agent(RULES).run("tripwire.Hosts", hasManager ? new String[] {"manager"} : new String[0]);
+        assertEquals("a stop", child.value("error"));
+        assertEquals("ran", child.value("locked"));
+        assertEquals(hasManager, child.stdout().contains("managed=ran"));
     }
 
     @OnJdks
