@@ -11,6 +11,7 @@
 
 /* False when the JVM is not HotSpot. */
 bool hotspot_connect(JavaVM *vm);
+bool hotspot_bind_class_functions(void); /* part of that */
 void *hotspot_symbol(const char *name);
 
 /* `record` is from jvm_thread_record. */

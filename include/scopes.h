@@ -53,7 +53,7 @@ bool sponsors_note(jobject code);
 bool sponsors_join(JNIEnv *jni, jobject code);
 
 /* The handle lasts as long as either owner. The player is stopped when `owner` is collected. */
-Account *turns_open_player(JNIEnv *jni, jobject owner, jobject threads_owner, Account *budget);
+Account *turns_open_player(jobject owner, jobject threads_owner, Account *budget);
 
 /* On the player's thread: joins and waits for the first turn, ends a turn, and leaves for good. */
 int turns_join(JNIEnv *jni, Account *player, jobject hook);

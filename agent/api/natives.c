@@ -109,7 +109,7 @@ NATIVE(void, lastSpending, jlongArray usage) {
 
 NATIVE(jlong, openPlayer, jobject owner, jobject threads_owner, jobject budget UNUSED,
        jlong budget_handle) {
-    return (intptr_t)turns_open_player(jni, owner, threads_owner, account_of(budget_handle));
+    return (intptr_t)turns_open_player(owner, threads_owner, account_of(budget_handle));
 }
 
 NATIVE(jint, join, jobject owner UNUSED, jlong handle, jobject hook) {

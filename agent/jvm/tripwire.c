@@ -264,7 +264,7 @@ void tripwires_reset(JNIEnv *jni) {
     if (field_bytes == 0) {
         /* The handler could only ask. */
         set_wires(jni, true);
-        os_wait(&(atomic_int){0}, 0, os_now_ns() + NS_PER_MS);
+        nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
     }
     set_wires(jni, false);
 }

@@ -162,46 +162,12 @@ static void finish_job(const Job *job, NextLook next) {
     task_arm(task, at, task->resting || !task->was_running ? FUSE_DORMANT : FUSE_RUNNING);
 }
 
-static void begin_restraint(const Task *task, const Order *order) {
-    Runner *runner = task->runner;
-    bool is_urgent = order->want == WANT_STOP && !order->gentle;
-    fuse_set_overdue(&runner->fuse,
-                     runner->charged.cpu_ns + (is_urgent ? UNREACHED_STOP_NS : UNREACHED_NS), true);
-    /* Before JDK 17 a suspension waits for the VM thread, and that for the guest's core.
-     * A rate does without, since naps hold up the safepoint and it carries its overshoot as debt.
-     */
-    bool is_exact = is_urgent || order->between_turns;
-    fuse_restrain(&runner->fuse, task->was_running && is_exact && jvm_feature_version() < 17);
-}
-
-static void end_restraint(const Task *task) {
-    if (task->runner != NULL) {
-        fuse_restrain(&task->runner->fuse, false);
-    }
-}
-
-/* The enforcer that is at work on it may be waiting for a core, or for a safepoint. */
-static void restrain_if_over(Task *task) {
-    if (task->runner == NULL) {
-        return;
-    }
-    task_settle(task, meter_read(task->runner->meter));
-    bool is_over = task->ordered == WANT_STOP && task->cpu_ns >= task->look_at_cpu_ns;
-    FOR_CHAIN(account, task->lease_ns != 0 ? task->account : NULL) {
-        is_over |= budget_remaining_ns(&account->budget) == 0 && !account->dry_run &&
-                   account->breach_serial == 0;
-    }
-    if (is_over) {
-        fuse_restrain(&task->runner->fuse, true);
-    }
-}
-
 static void serve(JNIEnv *jni, Task *task, Instant at) {
     Job job = {.task = task};
     Runner *runner = task->runner;
     if (task->acting) {
         task->wants_review = true;
-        restrain_if_over(task);
+        restraint_begin_if_over(task);
     } else {
         if (runner != NULL) {
             task_settle(task, meter_read(runner->meter));
@@ -215,7 +181,7 @@ static void serve(JNIEnv *jni, Task *task, Instant at) {
     }
     if (runner != NULL) {
         if (job.gives_order && job.order.want != WANT_RUN) {
-            begin_restraint(task, &job.order);
+            restraint_begin(task, &job.order);
         }
         fuse_release(&runner->fuse);
     }
@@ -228,7 +194,7 @@ static void serve(JNIEnv *jni, Task *task, Instant at) {
     lock_as_enforcer();
     busy_count--;
     task->acting = false;
-    end_restraint(task);
+    restraint_end(task);
     if (!task->ended) {
         finish_job(&job, next);
         return;
@@ -331,31 +297,9 @@ static void on_rest(Victim *victim, bool resting, bool paused) {
     warden_unlock();
 }
 
-static void on_reached(Victim *victim) {
-    warden_lock();
-    Task *task = (Task *)victim;
-    end_restraint(task);
-    if (task->runner != NULL) {
-        task_settle(task, meter_read(task->runner->meter));
-        fuse_set_overdue(&task->runner->fuse, task->runner->charged.cpu_ns + UNREACHED_NS, false);
-    }
-    warden_unlock();
-}
-
-/* Once resumed, the thread can take its enforcer's core before that has set the fuse. */
-static void on_resuming(Victim *victim, NextLook next) {
-    warden_lock();
-    Task *task = (Task *)victim;
-    if (task->ordered == WANT_STOP && next.cpu_ns != NEVER) {
-        task->look_at_cpu_ns = task->cpu_ns + next.cpu_ns;
-        task_arm(task, instant_at(os_now_ns()), task->was_running ? FUSE_RUNNING : FUSE_DORMANT);
-    }
-    warden_unlock();
-}
-
 bool enforcers_start(JNIEnv *jni, char error[CONFIG_ERROR_BYTES]) {
-    static const EnforceHooks HOOKS = {current_victim, on_landed,  on_report,
-                                       on_rest,        on_reached, on_resuming};
+    static const EnforceHooks HOOKS = {
+        current_victim, on_landed, on_report, on_rest, restraint_on_reached, restraint_on_resuming};
     if (!fuse_install() || !alarm_open()) {
         snprintf(error, CONFIG_ERROR_BYTES, "cannot set up timers for the budgets: %s",
                  errno == EBUSY ? "no real-time signal is free" : strerror(errno));

@@ -250,6 +250,13 @@ void enforcers_schedule(Task *task, int64_t due_ns);
 void enforcers_request_exit(int exit_code);
 void enforcers_shut_down(void);
 
+/* restraint.c. The last two are hooks of enforce, and take the lock. */
+void restraint_begin(const Task *task, const Order *order);
+void restraint_begin_if_over(Task *task);
+void restraint_end(const Task *task);
+void restraint_on_reached(Victim *victim);
+void restraint_on_resuming(Victim *victim, NextLook next);
+
 /* events.c. It has a lock of its own, and any thread may call it. */
 Moment events_now(void);
 void events_start_clock(void);

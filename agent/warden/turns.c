@@ -48,7 +48,7 @@ static void await_change(atomic_int *word, int seen, atomic_bool *sleeps, bool s
     }
 }
 
-Account *turns_open_player(JNIEnv *jni, jobject owner, jobject threads_owner, Account *budget) {
+Account *turns_open_player(jobject owner, jobject threads_owner, Account *budget) {
     const Task *task = task_current();
     Turns *turns = calloc(1, sizeof *turns);
     int usable_cores = os_usable_cores();
