@@ -36,6 +36,11 @@ void *hotspot_object_address(jweak object);
 /* Makes compiled loops stoppable and stepping harmless. Only in Agent_OnLoad. It leaves alone any
  * flag that the user set. */
 void hotspot_prepare_for_stops(void);
+
+/* On JDK 8 and 11, a caller that waits for a suspension to settle can stop at a safepoint with the
+ * target's lock held, and so deadlock the JVM. This has it force a safepoint instead of waiting. */
+void hotspot_prepare_for_suspends(void);
+
 bool hotspot_polls_counted_loops(void);
 const char *hotspot_collector(void);
 

@@ -12,7 +12,7 @@
 #define INFERRED_HOST_NS (250 * NS_PER_MS)
 #define GIVE_UP_NS (2 * NS_PER_S)
 enum { STALLS_BEFORE_THROW = 4, STALLS_BEFORE_RETURN = 6, STALLS_BEFORE_GIVING_UP = 200 };
-enum { TURNS_OF_A_LOOP = 16 };
+enum { TURNS_OF_A_LOOP = 16, SETTLING_TRIES = 20 };
 
 static const char IN_NATIVE[] = "In native code or blocking I/O; it is stopped when that returns.";
 static const char IN_LOCK[] = "Waiting for a lock or a signal; it is stopped when that comes.";
@@ -147,6 +147,15 @@ void stop_finish(JNIEnv *jni, Victim *victim) {
     }
 }
 
+static jvmtiError return_zero(jthread thread, char type) {
+    return type == 'V'                  ? (*jvmti)->ForceEarlyReturnVoid(jvmti, thread)
+           : type == 'J'                ? (*jvmti)->ForceEarlyReturnLong(jvmti, thread, 0)
+           : type == 'F'                ? (*jvmti)->ForceEarlyReturnFloat(jvmti, thread, 0)
+           : type == 'D'                ? (*jvmti)->ForceEarlyReturnDouble(jvmti, thread, 0)
+           : type == 'L' || type == '[' ? (*jvmti)->ForceEarlyReturnObject(jvmti, thread, NULL)
+                                        : (*jvmti)->ForceEarlyReturnInt(jvmti, thread, 0);
+}
+
 bool force_return(jthread thread, jmethodID method) {
     char *signature = NULL;
     if ((*jvmti)->GetMethodName(jvmti, method, NULL, &signature, NULL) != JVMTI_ERROR_NONE) {
@@ -154,13 +163,13 @@ bool force_return(jthread thread, jmethodID method) {
     }
     char type = strrchr(signature, ')')[1];
     jvm_free(signature);
-    jvmtiError error = type == 'V'   ? (*jvmti)->ForceEarlyReturnVoid(jvmti, thread)
-                       : type == 'J' ? (*jvmti)->ForceEarlyReturnLong(jvmti, thread, 0)
-                       : type == 'F' ? (*jvmti)->ForceEarlyReturnFloat(jvmti, thread, 0)
-                       : type == 'D' ? (*jvmti)->ForceEarlyReturnDouble(jvmti, thread, 0)
-                       : type == 'L' || type == '['
-                           ? (*jvmti)->ForceEarlyReturnObject(jvmti, thread, NULL)
-                           : (*jvmti)->ForceEarlyReturnInt(jvmti, thread, 0);
+    jvmtiError error = return_zero(thread, type);
+    /* Before JDK 17 a suspension settles only once the thread has had a core. */
+    for (int left = jvm_has(POWER_SUSPEND) ? SETTLING_TRIES : 0;
+         left > 0 && error == JVMTI_ERROR_THREAD_NOT_SUSPENDED; left--) {
+        nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
+        error = return_zero(thread, type);
+    }
     return error == JVMTI_ERROR_NONE;
 }
 

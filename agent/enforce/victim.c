@@ -1,6 +1,8 @@
 /* One thread's pursuit from order to stand-down, and the JVM's levers that it pulls. */
 #include "internal.h"
 
+#include "hotspot.h"
+
 #include <stdlib.h>
 
 const EnforceHooks *enforce_hooks;
@@ -17,9 +19,13 @@ void set_stepping(Victim *victim, bool on) {
 }
 
 bool suspend_victim(Victim *victim) {
+    static pthread_once_t prepared = PTHREAD_ONCE_INIT;
+    if (!jvm_has(POWER_SUSPEND)) {
+        return false;
+    }
+    pthread_once(&prepared, hotspot_prepare_for_suspends);
     /* A thread that someone else has suspended gives an error, and is not ours to resume. */
-    victim->pursuit->suspended = jvm_has(POWER_SUSPEND) &&
-                                 (*jvmti)->SuspendThread(jvmti, victim->thread) == JVMTI_ERROR_NONE;
+    victim->pursuit->suspended = (*jvmti)->SuspendThread(jvmti, victim->thread) == JVMTI_ERROR_NONE;
     if (victim->pursuit->suspended) {
         enforce_hooks->reached(victim);
     }

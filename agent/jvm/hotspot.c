@@ -178,6 +178,13 @@ void hotspot_prepare_for_stops(void) {
     raise_flag("PerBytecodeRecompilationCutoff", INT32_MAX - 1);
 }
 
+void hotspot_prepare_for_suspends(void) {
+    int32_t *retries = free_flag("SuspendRetryCount");
+    if (retries != NULL) {
+        *retries = 0;
+    }
+}
+
 static bool is_flag_on(const char *name) {
     const char *flag = find_flag(name);
     return flag != NULL && *FIELD(bool *, flag, layout.flag_value);
