@@ -334,6 +334,7 @@ int scope_throw_stop(JNIEnv *jni, Verdict verdict);
 
 /* turns.c */
 void turns_notify(Account *first);
+void turns_end(Account *player, Task *reviewed, Instant at);
 
 /* reporter.c. Any thread may make a request. */
 enum { REQUEST_RENAMES = 1, REQUEST_DUMP = 2, REQUEST_FINISH = 4 };

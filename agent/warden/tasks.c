@@ -207,9 +207,31 @@ void task_stand_down(JNIEnv *jni, Task *task) {
     task->withdrawing = false;
 }
 
+/* A thread that is out of memory or stack can end without leaving its scopes. Returns how many of
+ * their hooks it has put in `hooks`. */
+static int abandon_scopes(const Task *task, Instant at, jobject hooks[MAX_SCOPE_DEPTH]) {
+    int count = 0;
+    for (Account *scope = task->account; scope != NULL; scope = scope->outer) {
+        if (scope->owner != task) {
+            continue;
+        }
+        if (scope->hook != NULL && count < MAX_SCOPE_DEPTH) {
+            hooks[count++] = scope->hook;
+        }
+        scope->owner = NULL;
+        scope->hook = NULL;
+        if (scope->turns != NULL) {
+            turns_end(scope, NULL, at);
+        }
+    }
+    return count;
+}
+
 /* Gives up the lock. The task is off its runner. */
 static void end_task(JNIEnv *jni, Task *task) {
     Instant at = instant_at(os_now_ns());
+    jobject hooks[MAX_SCOPE_DEPTH];
+    int hook_count = abandon_scopes(task, at, hooks);
     FOR_CHAIN(account, task->account) {
         account_advance(account, task, at);
     }
@@ -225,6 +247,9 @@ static void end_task(JNIEnv *jni, Task *task) {
     task->ended = true;
     bool is_last_user = !task->acting;
     warden_unlock();
+    while (hook_count > 0) {
+        (*jni)->DeleteGlobalRef(jni, hooks[--hook_count]);
+    }
     if (is_last_user) {
         task_free(jni, task);
     }

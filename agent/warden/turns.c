@@ -145,17 +145,21 @@ int turns_end_turn(JNIEnv *jni) {
     return park(jni, task, player->turns);
 }
 
+void turns_end(Account *player, Task *reviewed, Instant at) {
+    player->turns->ended = true;
+    player->turns->was_stopped = player->cut_off.limit != LIMIT_NONE;
+    /* No turn will come for its helpers. */
+    budget_revoke(&player->budget);
+    account_advance(player, reviewed, at);
+    turns_notify(player);
+}
+
 void turns_leave(JNIEnv *jni, Account *player) {
     Task *task = task_current();
     warden_lock();
     bool is_inside = task != NULL && task->account == player;
     Instant at = is_inside ? scope_judge(task) : instant_at(os_now_ns());
-    player->turns->ended = true;
-    player->turns->was_stopped = player->cut_off.limit != LIMIT_NONE;
-    /* No turn will come for its helpers. */
-    budget_revoke(&player->budget);
-    account_advance(player, task, at);
-    turns_notify(player);
+    turns_end(player, task, at);
     if (is_inside) {
         scope_close(jni, task, at);
     } else {

@@ -10,6 +10,9 @@ import io.cpuwarden.Turn;
 import io.cpuwarden.Turn.Outcome;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.lang.reflect.AccessibleObject;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
@@ -51,6 +54,24 @@ public final class Players {
         between(9.9, 15, inMs(second.usage().cpu()), "the turn's CPU");
         equal(null, second.failure());
         equal(Outcome.FINISHED, player.step(LONG).outcome());
+        equal(Outcome.FINISHED, player.step(LONG).outcome());
+    }
+
+    /** A full heap can end a player's thread before it says so. This one takes that thread's place. */
+    public static void threadThatEndsWithoutAWordFinishes() throws Exception {
+        Player player = unlimited("silent").start(() -> {
+            while (true) {
+                Cpu.endTurn();
+            }
+        });
+        equal(Outcome.YIELDED, player.step(LONG).outcome());
+        Field handle = Player.class.getDeclaredField("handle");
+        Method join = Class.forName("io.cpuwarden.Agent").getDeclaredMethod("join", Object.class, long.class, Runnable.class);
+        AccessibleObject.setAccessible(new AccessibleObject[] {handle, join}, true);
+        Thread silent = Work.start("silent", () -> join.invoke(null, player, handle.getLong(player), null));
+        while (silent.isAlive()) {
+            player.step(LONG);
+        }
         equal(Outcome.FINISHED, player.step(LONG).outcome());
     }
 
