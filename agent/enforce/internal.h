@@ -77,7 +77,8 @@ struct Pursuit {
 
     uint64_t steps;
     uint64_t steps_at_look;
-    jmethodID step_method; /* the last step's, with its traits */
+    uint64_t steps_at_start; /* of this spell of stepping */
+    jmethodID step_method;   /* the last step's, with its traits */
     unsigned step_traits;
     jvmtiFrameInfo last_guest_step;       /* unless a jump, return or throw follows it */
     bool outside_initialisers;            /* known without another survey */

@@ -10,6 +10,7 @@
 /* How often a spent thread that runs only the host's code is checked for the guest's return. */
 #define WATCH_CPU_NS (2 * NS_PER_MS)
 #define INFERRED_HOST_NS (250 * NS_PER_MS)
+#define LONGEST_WATCH_NS (20 * NS_PER_MS)
 #define GIVE_UP_NS (2 * NS_PER_S)
 enum { STALLS_BEFORE_THROW = 4, STALLS_BEFORE_RETURN = 6, STALLS_BEFORE_GIVING_UP = 200 };
 enum { TURNS_OF_A_LOOP = 16, SETTLING_TRIES = 20 };
@@ -311,7 +312,8 @@ NextLook stop_from_outside(JNIEnv *jni, Victim *victim, Progress progress) {
         pursuit->was_woken = false; /* unstepped, it may swallow the interrupt */
         return (NextLook){LOOK_CPU_NS, LOOK_WALL_NS};
     }
-    pursuit->waited_ns += used_ns;
+    /* If this look was held up, the thread ran unwatched, and may have passed many safe places. */
+    pursuit->waited_ns += min_int64(used_ns, LONGEST_WATCH_NS);
     if (pursuit->steps != pursuit->steps_at_look) {
         pursuit->stuck_since = progress;
         pursuit->stalls = 0;

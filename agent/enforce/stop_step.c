@@ -1,7 +1,7 @@
 /* A stop from inside: the victim is stepped, and throws at itself at the first safe place. */
 #include "internal.h"
 
-enum { RECURSION_DEPTH = 16 };
+enum { RECURSION_DEPTH = 16, STEPS_TO_RETURN = 256 };
 
 /* Entering a method is as good as a loop's turn when the call is how the guest loops: by recursion,
  * or as the callback of a loop that is not its own. `caller` is set only if it is the guest's. */
@@ -135,10 +135,13 @@ bool stop_on_step(JNIEnv *jni, Victim *victim, jvmtiFrameInfo at, unsigned trait
         (site & SITE_THROW) || ((site & SITE_RETURN) && at.method == pursuit->unwind.catcher);
     /* Code that is about to throw for our interrupt may as well throw the stop. */
     bool replaces_interrupt = pursuit->interrupted && (site & SITE_THROW);
-    bool wanted = traits & METHOD_GUEST
-                      ? guest_should_throw(jni, pursuit, at, site)
-                      : replaces_interrupt || ((site & (SITE_BACK_EDGE | SITE_ENTRY)) &&
-                                               stop_patience_ns(pursuit) >= PATIENCE_SHORT_NS);
+    /* Steps that have only just begun, as after a lost request, first get to reach the guest. */
+    bool is_overdue = stop_patience_ns(pursuit) >= PATIENCE_SHORT_NS &&
+                      pursuit->steps - pursuit->steps_at_start >= STEPS_TO_RETURN;
+    bool wanted =
+        traits & METHOD_GUEST
+            ? guest_should_throw(jni, pursuit, at, site)
+            : replaces_interrupt || ((site & (SITE_BACK_EDGE | SITE_ENTRY)) && is_overdue);
     Survey survey;
     if (!wanted) {
         return false;

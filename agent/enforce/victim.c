@@ -13,6 +13,7 @@ void set_stepping(Victim *victim, bool on) {
         jvmtiError error = (*jvmti)->SetEventNotificationMode(
             jvmti, on ? JVMTI_ENABLE : JVMTI_DISABLE, JVMTI_EVENT_SINGLE_STEP, victim->thread);
         pursuit->stepping = on && error == JVMTI_ERROR_NONE;
+        pursuit->steps_at_start = pursuit->steps;
         pursuit->outside_initialisers = false;
         pursuit->last_guest_step.method = NULL;
     }

@@ -3,12 +3,15 @@ package soak;
 import common.Work;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BinaryOperator;
 
 /** A guest that ends only when it is stopped, or when the host gives up and releases it. */
 final class Runaway implements Runnable {
     enum Kind { SPINS, SWALLOWS, LOOPS_IN_FINALLY, RECURSES, ALLOCATES, USES_A_MAP, HAS_A_HELPER, PARKS, HAS_NO_SAFEPOINT }
 
     private static final ConcurrentHashMap<Integer, Integer> SHARED = new ConcurrentHashMap<>();
+    /** Linking it later could need a file, when the soak has left no descriptor for one. */
+    private static final BinaryOperator<Integer> SUM = Integer::sum;
     private static volatile Object sink;
 
     final Kind kind;
@@ -53,7 +56,7 @@ final class Runaway implements Runnable {
             sink = new long[200];
             break;
         case USES_A_MAP:
-            SHARED.merge((int) (System.nanoTime() & 63), 1, Integer::sum);
+            SHARED.merge((int) (System.nanoTime() & 63), 1, SUM);
             break;
         case PARKS:
             LockSupport.parkNanos(Work.MS * 100);
