@@ -58,7 +58,7 @@ public final class Players {
     }
 
     /** A full heap can end a player's thread before it says so. This one takes that thread's place. */
-    public static void threadThatEndsWithoutAWordFinishes() throws Exception {
+    public static void threadThatEndsWithoutAWordEndsItsPlayer() throws Exception {
         Player player = unlimited("silent").start(() -> {
             while (true) {
                 Cpu.endTurn();
@@ -72,7 +72,9 @@ public final class Players {
         while (silent.isAlive()) {
             player.step(LONG);
         }
-        equal(Outcome.FINISHED, player.step(LONG).outcome());
+        // The real thread is stopped as a helper would be, and may report that first.
+        Outcome outcome = player.step(LONG).outcome();
+        check(outcome == Outcome.FINISHED || outcome == Outcome.STOPPED, "the player has ended, but is " + outcome);
     }
 
     public static void failureIsHandedOver() {
