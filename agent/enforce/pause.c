@@ -52,13 +52,15 @@ static NextLook stay_paused(JNIEnv *jni, Victim *victim, bool holds_carrier) {
     return (NextLook){NEVER, NEVER};
 }
 
-/* Stepping slows every thread's interpreted code, so a blocked thread is only watched. */
-static NextLook watch_blocked(Victim *victim) {
-    set_stepping(victim, false);
+/* Stepping slows every thread's interpreted code, so a blocked thread is only watched, unless it
+ * has run since it was last seen blocked: it may be asleep at every look. */
+static NextLook watch_blocked(Victim *victim, int64_t used_ns) {
+    bool runs_unseen = victim->pursuit->was_blocked && used_ns >= WAKING_CPU_NS;
+    set_stepping(victim, runs_unseen);
     resume_victim(victim);
     victim->pursuit->was_blocked = true;
     enforce_hooks->rest(victim, true, false);
-    return (NextLook){WAKING_CPU_NS, NEVER};
+    return (NextLook){WAKING_CPU_NS, runs_unseen ? LOOK_WALL_NS : NEVER};
 }
 
 /* A thread that is only just starting is not at rest: it would run on after the turn. */
@@ -82,19 +84,20 @@ NextLook pause_look(JNIEnv *jni, Victim *victim, Progress progress) {
     bool in_native_wait = pursuit->stepping && used_ns < WAKING_CPU_NS && progress.tid != 0 &&
                           os_thread_is_asleep(progress.tid) && !victim->in_callback;
     if (!runnable && !pursuit->order.between_turns) {
-        return watch_blocked(victim);
+        return watch_blocked(victim, used_ns);
     }
     Survey survey;
     bool held = suspend_victim(victim) && !victim->in_callback;
     if (!survey_take(jni, victim->thread, pursuit, &survey)) {
         return pursuit->order.between_turns && runnable && progress.tid != 0
                    ? await_first_frame(victim)
-                   : watch_blocked(victim);
+                   : watch_blocked(victim, used_ns);
     }
     if (!runnable || (in_native_wait && (survey.top & METHOD_NATIVE))) {
         bool just_sleeps = survey.guest_at > 0 && (survey.all_above & METHOD_PLAIN_WAIT) &&
                            survey.initialiser_bound_ns == 0;
-        return held && just_sleeps ? stay_paused(jni, victim, false) : watch_blocked(victim);
+        return held && just_sleeps ? stay_paused(jni, victim, false)
+                                   : watch_blocked(victim, used_ns);
     }
     if (held && may_pause(jni, victim, &survey)) {
         return stay_paused(jni, victim, progress.tid != 0);
