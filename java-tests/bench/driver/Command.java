@@ -35,8 +35,10 @@ record Command(List<String> words) implements Samples.Side {
     }
 
     static Command java(Jdk jdk, String program, Object... arguments) {
-        return of(arguments).under(jdk.tool("java"), "-cp", System.getProperty("cpuwarden.programs"),
+        Command command = of(arguments).under(jdk.tool("java"), "-cp", System.getProperty("cpuwarden.programs"),
                 "bench." + program);
+        String collector = System.getProperty("cpuwarden.gc");
+        return collector == null ? command : command.flags("-XX:+Use" + collector + "GC");
     }
 
     Command flags(String... flags) {
