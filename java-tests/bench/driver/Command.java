@@ -3,10 +3,12 @@ package bench;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -18,6 +20,7 @@ import launcher.Jdk;
 record Command(List<String> words) implements Samples.Side {
     static final String JFR = "-XX:StartFlightRecording=filename=recording.jfr";
     private static final int TIMEOUT_S = 180;
+    private static final int START_CPU_MS = 50;
     private static final Pattern FIGURE = Pattern.compile("^(\\w+)=(\\S+)$", Pattern.MULTILINE);
     private static final Pattern SHELL_TIMES = Pattern.compile("(\\d+)m(\\d+)\\D(\\d{3})s");
 
@@ -73,20 +76,25 @@ record Command(List<String> words) implements Samples.Side {
         };
     }
 
-    /** Attaches as soon as the JVM, which may be the process's child, allows it. Adds attach_ms. */
+    /** Attaches once the JVM, which may be the process's child, has started. Adds attach_ms. */
     static Observer attaching(String options) {
         return (process, figures) -> {
             while (!figures.containsKey("attach_ms")) {
-                long pid = process.children().findFirst().orElse(process.toHandle()).pid();
-                try {
-                    figures.put("attach_ms", of(Build.COMMAND, "attach", pid, options).measure().get("wall_ms"));
-                } catch (IOException tooEarly) {
-                    if (process.waitFor(20, TimeUnit.MILLISECONDS)) {
-                        throw tooEarly;
-                    }
+                Optional<ProcessHandle> jvm = Stream.concat(Stream.of(process.toHandle()), process.children())
+                        .filter(Command::hasBegunMain).findFirst();
+                if (jvm.isPresent()) {
+                    figures.put("attach_ms",
+                            of(Build.COMMAND, "attach", jvm.get().pid(), options).measure().get("wall_ms"));
+                } else if (process.waitFor(20, TimeUnit.MILLISECONDS)) {
+                    throw new IOException("the JVM ended before the attach");
                 }
             }
         };
+    }
+
+    /** A JVM that is still starting drops the attach's signal. */
+    private static boolean hasBegunMain(ProcessHandle process) {
+        return process.info().totalCpuDuration().orElse(Duration.ZERO).toMillis() >= START_CPU_MS;
     }
 
     @Override

@@ -3,6 +3,7 @@ package bench;
 import bench.Table.Goal;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongFunction;
 import launcher.Build;
 
 /** What it costs just to have the agent loaded. */
@@ -30,15 +31,18 @@ final class FixedCosts {
 
     static void attach() throws Exception {
         Command idle = Command.java("Memory", 100);
-        Samples[] runs = Samples.alternate(5, () -> idle.measure((jvm, figures) -> {
-            jvm.waitFor(SETTLE_MS, TimeUnit.MILLISECONDS);
-            Command.attaching("").observe(jvm, figures);
-        }), () -> idle.measure((jvm, figures) -> {
-            jvm.waitFor(SETTLE_MS, TimeUnit.MILLISECONDS);
-            figures.put("attach_ms", Command.of("jattach", jvm.pid(), "jcmd", "JFR.start").measure().get("wall_ms"));
-        }));
+        Samples[] runs = Samples.alternate(5,
+                () -> idle.measure(timing(pid -> Command.of(Build.COMMAND, "attach", pid))),
+                () -> idle.measure(timing(pid -> Command.of("jattach", pid, "jcmd", "JFR.start"))));
         Table.row("`cpuwarden attach`, 100 threads", "ms", runs[0].get("attach_ms"), "`JFR.start` through `jattach`",
                 runs[1].get("attach_ms"), Goal.ratioAtMost(0.5));
+    }
+
+    private static Command.Observer timing(LongFunction<Command> attach) {
+        return (jvm, figures) -> {
+            jvm.waitFor(SETTLE_MS, TimeUnit.MILLISECONDS);
+            figures.put("attach_ms", attach.apply(jvm.pid()).measure().get("wall_ms"));
+        };
     }
 
     static void memory() throws Exception {
