@@ -35,8 +35,9 @@ final class WorkloadCosts {
     static void run() throws Exception {
         writeSources(6 * SIZE_PCT);
         for (String workload : List.of("ecj", "H2", "Rhino", "Exceptions")) {
-            if (Bench.JDK.version() < 11 && List.of("ecj", "H2").contains(workload)) {
-                Table.note(workload, "Debian's build needs JDK 11");
+            int oldest = workload.equals("ecj") ? 17 : workload.equals("H2") ? 11 : 8;
+            if (Bench.JDK.version() < oldest) {
+                Table.note(workload, "Debian's build needs JDK " + oldest);
             } else {
                 compare(workload);
             }
